@@ -9,6 +9,8 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 WINDOW = 1024
 HOP = 256
 BANDS = 80
+LOWEST_HZ = 80
+HIGHEST_HZ = 7600
 FLOOR = 1e-5
 
 
@@ -16,7 +18,7 @@ FLOOR = 1e-5
 def mel_filters() -> np.ndarray:
     import librosa
 
-    return librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=80, fmax=7600)
+    return librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=LOWEST_HZ, fmax=HIGHEST_HZ)
 
 
 def mel_spectrogram(samples: Samples) -> np.ndarray:

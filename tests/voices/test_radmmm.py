@@ -74,11 +74,10 @@ def test_the_log_determinant_is_the_jacobians():
 
 def test_the_first_step_starts_by_whitening():
     flow = Flow(8, 4, TINY)
-    frames = 3 + (torch.eye(8) + 0.2 * torch.randn(8, 8)) @ torch.randn(8, 5000)
+    frames = (torch.eye(8) + 0.2 * torch.randn(8, 8)) @ torch.randn(8, 5000)
     flow.mixes[0].whiten(frames)
     white = flow.mixes[0](frames[None])[0][0]
     assert torch.allclose(white.cov(), torch.eye(8), atol=0.02)
-    assert white.mean(1).abs().max() < 1e-3
 
 
 @pytest.mark.parametrize("instance_norm", [False, True])

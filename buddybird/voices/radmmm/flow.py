@@ -22,14 +22,13 @@ def unpair(pairs: Tensor) -> Tensor:
 
 
 class Mix(nn.Module):
-    """An invertible 1x1 convolution, PLU (x - mean). Without `lower` it is U alone, which can whiten."""
+    """An invertible 1x1 convolution, PLU x. Without `lower` it is U alone, which can whiten."""
 
     def __init__(self, channels: int, lower: bool) -> None:
         super().__init__()
         start = torch.linalg.qr(torch.randn(channels, channels)).Q if lower else torch.eye(channels)
         permutation, below, above = (factor.contiguous() for factor in torch.linalg.lu(start))
         self.register_buffer("permutation", permutation)
-        self.register_buffer("mean", torch.zeros(channels, 1))
         self.lower = nn.Parameter(below) if lower else None
         self.upper = nn.Parameter(above)
 
@@ -40,13 +39,12 @@ class Mix(nn.Module):
         return self.permutation @ unit_lower @ self.upper.triu()
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        return self.matrix() @ (x - self.mean), self.upper.diagonal().abs().log().sum()
+        return self.matrix() @ x, self.upper.diagonal().abs().log().sum()
 
     @torch.no_grad()
     def whiten(self, frames: Tensor) -> None:
         """Starts U at the whitening of [channels, frames]."""
         covariance = frames.double().cov() + 1e-3 * torch.eye(len(frames), device=frames.device)
-        self.mean.copy_(frames.mean(1, keepdim=True))
         self.upper.copy_(torch.linalg.cholesky(covariance.inverse(), upper=True))
 
 
@@ -95,13 +93,13 @@ class Flow(nn.Module):
         return [mix.matrix().detach().double().inverse().to(mix.upper.dtype) for mix in self.mixes]
 
     def invert(self, z: Tensor, context: Tensor, mask: Tensor, inverse_mixes: list[Tensor]) -> Tensor:
-        steps = zip(self.exits, self.mixes, inverse_mixes, self.couplings, strict=True)
-        for gone, mix, inverse, coupling in reversed(list(steps)):
+        steps = zip(self.exits, inverse_mixes, self.couplings, strict=True)
+        for gone, inverse, coupling in reversed(list(steps)):
             middle = gone + len(inverse) // 2
             kept = z[:, gone:middle]
             scale, shift = coupling(kept, context, mask)
             mixed = torch.cat([kept, (z[:, middle:] - shift) / scale], 1)
-            unmixed = inverse @ mixed + mix.mean
+            unmixed = inverse @ mixed
             z = torch.cat([z[:, :gone], unmixed], 1) if gone else unmixed
         return z * mask
 

@@ -12,10 +12,11 @@ from buddybird.voices.radmmm.config import ACCENT_WIDTH, SPEAKER_WIDTH, Config
 from buddybird.voices.radmmm.encoder import TextEncoder
 from buddybird.voices.radmmm.flow import Flow, flow_loss, pair, unpair
 from buddybird.voices.radmmm.layers import BiLSTM, append, length_mask, masked_mean
-from buddybird.voices.radmmm.predictors import USUAL_ENERGY, PitchScale, Predictor, log_pitch
+from buddybird.voices.radmmm.predictors import USUAL_ENERGY, USUAL_LOG_PITCH, PitchScale, Predictor, log_pitch
+from buddybird.voices.radmmm.sketch import Sketch
 from buddybird.voices.text.ipa import TOKENS
 
-WEIGHTS = {"forward_sum": 0.1, "variance": 0.1, "covariance": 0.1}
+WEIGHTS = {"forward_sum": 0.1, "variance": 0.1, "covariance": 0.1, "sketch": 5.0}
 ADVERSARY_WEIGHT = 0.02
 
 
@@ -39,7 +40,8 @@ class RadMMM(nn.Module):
         self.accents = nn.Embedding(accents, ACCENT_WIDTH)
         self.encoder = TextEncoder(config)
         self.aligner = alignment.Aligner(config.text_width)
-        self.context = BiLSTM(2 * (config.text_width + 2) + SPEAKER_WIDTH, config.context_width)
+        self.context = BiLSTM(2 * (config.text_width + 3) + SPEAKER_WIDTH, config.context_width)
+        self.sketch = Sketch(2 * config.context_width, 2 * config.context_width)
         self.flow = Flow(2 * BANDS, 2 * config.context_width, config)
         self.duration, self.pitch, self.voicing, self.energy = (Predictor(config) for _ in range(4))
         self.pitch_scale = PitchScale(speakers)
@@ -67,7 +69,9 @@ class RadMMM(nn.Module):
         frames = aligned if step >= config.hard_alignment_from else text @ log_soft.exp().mT
         pair_mask = frame_mask[:, :, 1::2]
         context = self._context(frames, batch.hz, batch.energy, speaker, pair_mask)
-        z, log_determinant = self.flow(pair(batch.mel), context, pair_mask)
+        rest = pair(batch.mel) - self.sketch(context, batch.hz, pair_mask)
+        terms["sketch"] = masked_mean(rest.abs().mean(1, keepdim=True), pair_mask)
+        z, log_determinant = self.flow(rest.detach(), context, pair_mask)
         terms["flow"] = flow_loss(z, log_determinant, pair_mask)
 
         durations = self.duration(text, speaker, accent, token_mask)
@@ -95,10 +99,14 @@ class RadMMM(nn.Module):
         hz = pitch * self.pitch_scale.restore(self.pitch(*inputs), self.voicing(*inputs) > 0, speakers)
         pair_mask = mask[:, :, 1::2]
         context = self._context(frames, hz, self.energy(*inputs) + USUAL_ENERGY, speaker, pair_mask)
-        return unpair(self.flow.invert(z, context, pair_mask, inverse_mixes)), hz
+        rest = self.flow.invert(z, context, pair_mask, inverse_mixes)
+        return unpair(self.sketch(context, hz, pair_mask) + rest), hz
 
     def _context(self, frames: Tensor, hz: Tensor, energy: Tensor, speaker: Tensor, pair_mask: Tensor) -> Tensor:
-        return self.context(append(pair(torch.cat([frames, log_pitch(hz), energy], 1)), speaker), pair_mask)
+        voiced = hz > 0
+        # Spread to about ±1 like Φ, or the LSTM is slow to notice them.
+        prosody = [2 * (log_pitch(hz) - USUAL_LOG_PITCH) * voiced, voiced.float(), 10 * (energy - USUAL_ENERGY)]
+        return self.context(append(pair(torch.cat([frames, *prosody], 1)), speaker), pair_mask)
 
     def _frame_terms(self, batch: Batch, inputs: tuple[Tensor, Tensor, Tensor, Tensor]) -> dict[str, Tensor]:
         mask = inputs[-1]

@@ -9,6 +9,7 @@ from buddybird.voices.radmmm.layers import BiLSTM, MaskedConv, append
 
 BOTTLENECK = 32
 USUAL_ENERGY = 0.75
+USUAL_LOG_PITCH = 5.0
 
 
 class Predictor(nn.Module):
@@ -41,7 +42,7 @@ class PitchScale(nn.Module):
 
     def __init__(self, speakers: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.full((speakers, 1, 1), 5.0))
+        self.register_buffer("mean", torch.full((speakers, 1, 1), USUAL_LOG_PITCH))
         self.register_buffer("deviation", torch.full((speakers, 1, 1), 0.2))
 
     def fit(self, hz: Tensor, speakers: Tensor) -> None:

@@ -9,8 +9,8 @@ from buddybird.voices.training.features import VARIANTS, Features
 
 AUGMENTED_SHARE = 0.5
 BUCKET_RATIO = 1.25
-# cuDNN plans each new shape at length, so batches come in few shapes.
-PAD_TO = 16
+# cuDNN plans each new shape at length, so its batches come in few shapes. On a CPU the padding costs more.
+PAD_TO = {"cuda": 16, "cpu": 4}
 
 
 class Batches:
@@ -56,7 +56,7 @@ class Batches:
 
     def _spans(self, starts: np.ndarray, counts: np.ndarray) -> Tensor:
         """[batch, longest] places in a flat array. Padding repeats a span's last place."""
-        offsets = np.arange(counts.max() + -counts.max() % PAD_TO)
+        offsets = np.arange(counts.max() + -counts.max() % PAD_TO[self._device])
         return self._tensor(starts[:, None] + np.minimum(offsets, counts[:, None] - 1))
 
     def _tensor(self, array: np.ndarray) -> Tensor:

@@ -23,8 +23,9 @@ def train_acoustic(features: Features, config: Config, folder: Path) -> dict[str
     model = RadMMM(config, len(features.speakers) * len(VARIANTS), len(features.accents)).to(device)
     model.pitch_scale.fit(*batches.every_pitch())
     model.flow.mixes[0].whiten(_frame_pairs(batches))
+    options = {"fused": True} if config.optimiser == "Adam" else {}
     optimiser = getattr(torch.optim, config.optimiser)(
-        model.parameters(), config.learning_rate, betas=(0.9, 0.98), weight_decay=1e-6
+        model.parameters(), config.learning_rate, betas=(0.9, 0.98), weight_decay=1e-6, **options
     )
 
     def loss_terms(step: int) -> dict[str, Tensor]:
