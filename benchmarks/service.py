@@ -29,6 +29,8 @@ from buddybird.practice.demo import demo_clips
 
 LENGTHS = (1, 3, 10)
 ROUNDS = 3
+# Each with what its command line holds.
+PARTS = {"web": "gunicorn", "worker": "clips@", "PostgreSQL": "postgres", "S3": "weed", "other": ""}
 CORES = sorted(os.sched_getaffinity(0))
 client_ids = map(str, itertools.count())
 
@@ -40,12 +42,14 @@ def mimic_of(seconds: float, folder: Path) -> Path:
     return path
 
 
-def cpu_seconds(site: Installation) -> float:
-    total = 0.0
+def cpu_seconds(site: Installation) -> np.ndarray:
+    """So far, of each of PARTS."""
+    spent = dict.fromkeys(PARTS, 0.0)
     for member in (member for process in (*site.processes, *site.servers) for member in process.family()):
         with suppress(psutil.NoSuchProcess):
-            total += sum(member.cpu_times()[:4])
-    return total
+            command = " ".join(member.cmdline())
+            spent[next(part for part, sign in PARTS.items() if sign in command)] += sum(member.cpu_times()[:4])
+    return np.array(list(spent.values()))
 
 
 def drain(pause: float = 0.05) -> None:
@@ -73,13 +77,13 @@ def bare(sound: Path, count: int) -> tuple[float, float]:
     return spent
 
 
-def served(site: Installation, phone: Phone, sound: Path, count: int) -> tuple[float, float]:
-    """Wall and CPU seconds a clip, from the first upload to the last result."""
+def served(site: Installation, phone: Phone, sound: Path, count: int) -> np.ndarray:
+    """Wall seconds a clip, from the first upload to the last result, then the CPU seconds of each part."""
     wall, cpu = time.perf_counter(), cpu_seconds(site)
     with ThreadPoolExecutor(2) as senders:
         list(senders.map(lambda _: phone.upload(sound, next(client_ids)), range(count)))
     drain()
-    return (time.perf_counter() - wall) / count, (cpu_seconds(site) - cpu) / count
+    return np.array([time.perf_counter() - wall, *(cpu_seconds(site) - cpu)]) / count
 
 
 def delays(phone: Phone, sound: Path, count: int) -> Iterator[float]:
@@ -99,15 +103,15 @@ def speed(site: Installation, phone: Phone, clips: int) -> None:
     for seconds in LENGTHS:
         sound, count = mimic_of(seconds, site.folder), max(5, clips // seconds // ROUNDS)
         served(site, phone, sound, 4)
-        pairs = np.array([(bare(sound, count), served(site, phone, sound, count)) for _ in range(ROUNDS)])
-        (bare_wall, bare_cpu), (wall, cpu) = np.median(pairs, axis=0)
+        rounds = [(*bare(sound, count), *served(site, phone, sound, count)) for _ in range(ROUNDS)]
+        bare_wall, bare_cpu, wall, *parts = 1000 * np.median(rounds, axis=0)
         late = list(delays(phone, sound, 10))
-        shares = f"{bare_wall / wall:.0%}", f"{bare_cpu / cpu:.0%}"
+        shares = f"{bare_wall / wall:.0%}", f"{bare_cpu / sum(parts):.0%}"
         rows.append(
-            [seconds, 1000 * bare_cpu, 1000 * cpu, *shares, f"{statistics.median(late):.2f}", f"{max(late):.2f}"]
+            [seconds, *shares, f"{statistics.median(late):.2f}", f"{max(late):.2f}", bare_cpu, sum(parts), *parts]
         )
-    headers = ["clip, s", "bare, ms", "served, ms", "rate by clock", "rate by CPU", "median delay, s", "worst, s"]
-    print(tabulate(rows, headers, floatfmt=".0f", disable_numparse=[5, 6]))
+    headers = ["clip, s", "rate by clock", "by CPU", "median delay, s", "worst, s", "bare, ms", "served, ms", *PARTS]
+    print(tabulate(rows, headers, floatfmt=".1f", disable_numparse=[3, 4]))
 
 
 def memory(site: Installation, phone: Phone, clips: int) -> None:

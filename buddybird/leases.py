@@ -9,6 +9,8 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.prepared import Update, prepared_update
+
 MAX_ATTEMPTS = 3
 
 
@@ -45,7 +47,7 @@ class Leased(models.Model):
             "claimed_by": worker,
             "lease_until": timezone.now() + lease,
         }
-        if not self._row().filter(status=Status.QUEUED, attempts=self.attempts).update(**taken):
+        if not _take(type(self), pk=self.pk, tried=self.attempts, **taken):
             return False
         for name, value in taken.items():
             setattr(self, name, value)
@@ -59,7 +61,7 @@ class Leased(models.Model):
         return bool(self.while_claimed().filter(status=Status.RUNNING).update(lease_until=timezone.now() + lease))
 
     def finish(self, status: str = Status.DONE) -> bool:
-        return bool(self.while_claimed().update(status=status, claim_token=None, lease_until=None))
+        return bool(_finish(type(self), pk=self.pk, token=self.claim_token, status=status))
 
     def give_back(self) -> None:
         """Requeue the row and refund the attempt: what went wrong was not its fault."""
@@ -70,3 +72,14 @@ class Leased(models.Model):
 
     def _row(self) -> models.QuerySet[Self]:
         return type(self)._default_manager.filter(pk=self.pk)
+
+
+@prepared_update
+def _take(model: type[Leased], *, pk: object, tried: int, **taken: Any) -> Update:
+    return model._default_manager.filter(pk=pk, status=Status.QUEUED, attempts=tried), taken
+
+
+@prepared_update
+def _finish(model: type[Leased], *, pk: object, token: uuid.UUID | None, status: str) -> Update:
+    finished = {"status": status, "claim_token": None, "lease_until": None}
+    return model._default_manager.filter(pk=pk, claim_token=token), finished

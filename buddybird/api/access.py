@@ -1,5 +1,7 @@
 from contextlib import suppress
+from datetime import datetime
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from knox.auth import TokenAuthentication
@@ -12,17 +14,20 @@ from rest_framework.request import Request
 from buddybird.api import rates
 from buddybird.households.models import Household, Membership, User
 from buddybird.outages import DATABASE_OUTAGES
+from buddybird.prepared import prepared_select
 
-_TOKENS = AuthToken.objects.select_related("user__membership__household")
+
+@prepared_select
+def _valid_tokens(*, digest: str, now: datetime) -> QuerySet[AuthToken]:
+    return AuthToken.objects.select_related("user__membership__household").filter(digest=digest, expiry__gt=now)
 
 
 class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, token: bytes) -> tuple[User, AuthToken]:
         """In one query, household included. Knox's own takes four, and reads every token of the account."""
-        row = _TOKENS.filter(digest=hash_token(token.decode("latin-1")), expiry__gt=timezone.now()).first()
-        if row is None:
+        if not (found := _valid_tokens(digest=hash_token(token.decode("latin-1")), now=timezone.now())):
             raise AuthenticationFailed(_("Invalid token."))
-        user, row = self.validate_user(row)
+        user, row = self.validate_user(found[0])
         with suppress(*DATABASE_OUTAGES):  # A database that cannot be written may still be read.
             self.renew_token(row)
             rates.REQUESTS.spend(user.id)

@@ -30,10 +30,10 @@ SHOWN_CLIPS = Clip.objects.select_related("feedback").prefetch_related("mimics",
 
 
 class ClipUploadSerializer(serializers.Serializer):
-    bird = OwnedId(queryset=Bird.objects.all())
+    bird = OwnedId(Bird)
     audio = AudioFile()
     word = OwnedId(
-        queryset=Word.objects.all(),
+        Word,
         source="named_word",
         required=False,
         allow_null=True,

@@ -1,9 +1,10 @@
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.types import OpenApiTypes
@@ -13,6 +14,7 @@ from rest_framework.fields import empty
 
 from buddybird.api.access import household_of
 from buddybird.households.links import signed_link
+from buddybird.prepared import prepared_select
 
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
@@ -23,12 +25,20 @@ class OwnedId(serializers.PrimaryKeyRelatedField):
 
     default_error_messages = {"does_not_exist": _("Your household has nothing with this id.")}
 
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(pk_field=serializers.UUIDField(), **kwargs)
+    def __init__(self, model: type[Model], **kwargs: Any) -> None:
+        super().__init__(queryset=model._default_manager.none(), **kwargs)  # It offers no choices.
+        self.model = model
 
-    def get_queryset(self) -> QuerySet:
-        assert self.queryset is not None
-        return self.queryset.filter(household=household_of(self.context["request"]))
+    def to_internal_value(self, data: Any) -> Model:
+        pk = serializers.UUIDField().to_internal_value(data)
+        if found := _owned(self.model, household=household_of(self.context["request"]).id, pk=pk):
+            return found[0]
+        self.fail("does_not_exist")
+
+
+@prepared_select
+def _owned(model: type[Model], *, household: UUID, pk: UUID) -> QuerySet:
+    return model._default_manager.filter(household=household, pk=pk)
 
 
 class LocalTime(serializers.DateTimeField):

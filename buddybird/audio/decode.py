@@ -84,7 +84,8 @@ def _open(source: BinaryIO | Path) -> Iterator[InputContainer]:
             io.BytesIO(content),
             "r",
             metadata_errors="ignore",
-            options={"format_whitelist": ",".join(MEDIA_TYPES)},
+            # Searching a WAV file's samples for another codec would take three times as long as decoding them.
+            options={"format_whitelist": ",".join(MEDIA_TYPES), "max_probe_packets": "1"},
         )
     except (av.FFmpegError, ValueError) as error:
         if content[4:8] == b"ftyp" or content[8:12] == b"WAVE" or content[:4] in (b"fLaC", b"OggS", b"caff"):

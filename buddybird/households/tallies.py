@@ -13,6 +13,7 @@ from django.db.models import Count, F, Min, Q, QuerySet
 
 from buddybird.households.learning import MAX_MARGIN, MAX_TRIED
 from buddybird.households.models import ChangeCounter, Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
+from buddybird.prepared import Update, prepared_update
 from buddybird.spelling import word_key
 
 PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MIMIC)
@@ -42,7 +43,9 @@ def follow_clip(clip: Clip, *, was: str, now: str) -> None:
         _recount_words(clip.bird_id, day, _each_mimic(that_day, zone))
     elif now == Outcome.MIMIC:
         added = _spread(_each_mimic(Mimic.objects.filter(clip=clip), zone), Period)
-        stored = WordTally.objects.filter(_holding(day), bird=clip.bird_id, key__in={tally.key for tally in added})
+        stored = WordTally.objects.filter(
+            _holding(_starts(day)), bird=clip.bird_id, key__in={tally.key for tally in added}
+        )
         merged = _merge([*stored, *added])
         stored.delete()
         WordTally.objects.bulk_create(merged)
@@ -67,17 +70,24 @@ def _during(day: date, zone: ZoneInfo) -> dict[str, datetime]:
     return {"captured_at__gte": begin, "captured_at__lt": begin + timedelta(days=1)}
 
 
-def _holding(day: date) -> Q:
+def _starts(day: date) -> dict[str, date]:
+    return {period.value: period.start_of(day) for period in Period}
+
+
+def _holding(starts: dict[str, date]) -> Q:
     # Each pair of the product is looked up in the index, where an OR of pairs would scan the bird's rows.
-    pairs = (Q(period=period, start=period.start_of(day)) for period in Period)
-    return Q(period__in=Period.values, start__in=[period.start_of(day) for period in Period]) & reduce(
-        operator.or_, pairs
-    )
+    pairs = (Q(period=period, start=start) for period, start in starts.items())
+    return Q(period__in=list(starts), start__in=list(starts.values())) & reduce(operator.or_, pairs)
+
+
+@prepared_update
+def _raise_sounds(*, bird: UUID, sounds: int, mimics: int, **starts: date) -> Update:
+    raised = {"parrot_sounds": F("parrot_sounds") + sounds, "mimics": F("mimics") + mimics}
+    return SoundTally.objects.filter(_holding(starts), bird=bird), raised
 
 
 def _add_sounds(bird: UUID, day: date, sounds: int, mimics: int) -> None:
-    rows = SoundTally.objects.filter(_holding(day), bird=bird)
-    if rows.update(parrot_sounds=F("parrot_sounds") + sounds, mimics=F("mimics") + mimics) < len(Period) and sounds > 0:
+    if _raise_sounds(bird=bird, sounds=sounds, mimics=mimics, **_starts(day)) < len(Period) and sounds > 0:
         new = (
             SoundTally(bird_id=bird, period=period, start=period.start_of(day), parrot_sounds=sounds, mimics=mimics)
             for period in Period
@@ -104,7 +114,7 @@ def _count_sounds(bird: UUID, zone: ZoneInfo) -> Iterable[SoundTally]:
 
 def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
     tallies = WordTally.objects.filter(bird=bird)
-    tallies.filter(_holding(day)).delete()
+    tallies.filter(_holding(_starts(day))).delete()
     WordTally.objects.bulk_create(_merge(mimics))
     for period, (part, days) in _PARTS.items():
         start = period.start_of(day)

@@ -25,11 +25,8 @@ def encoded_references(reference_ids: Collection[UUID], judge: LoadedJudge) -> d
     """From memory, else from the database, else encoded now. A reference whose audio is lost is left out."""
     digest = judge.version.digest
     found = {key: _recent.pop((digest, key)) for key in reference_ids if (digest, key) in _recent}
-    stored = ReferenceEncoding.objects.filter(version=judge.version, reference__in=set(reference_ids) - found.keys())
-    found |= {key: EncodedReference.from_bytes(bytes(data)) for key, data in stored.values_list("reference", "data")}
-    for reference in Reference.objects.filter(id__in=set(reference_ids) - found.keys()):
-        if (encoded := _encode(reference, judge)) is not None:
-            found[reference.id] = encoded
+    if lacking := set(reference_ids) - found.keys():
+        found |= _stored_or_encoded(lacking, judge)
     _recent.update({(digest, key): encoded for key, encoded in found.items()})
     while len(_recent) > KEPT_IN_MEMORY:
         _recent.popitem(last=False)
@@ -44,6 +41,15 @@ def encode_active_references(judge: LoadedJudge, progress: Callable[[int, int], 
             _encode(reference, judge)
         if progress:
             progress(done, len(lacking))
+
+
+def _stored_or_encoded(reference_ids: set[UUID], judge: LoadedJudge) -> dict[UUID, EncodedReference]:
+    stored = ReferenceEncoding.objects.filter(version=judge.version, reference__in=reference_ids)
+    found = {key: EncodedReference.from_bytes(bytes(data)) for key, data in stored.values_list("reference", "data")}
+    for reference in Reference.objects.filter(id__in=reference_ids - found.keys()):
+        if (encoded := _encode(reference, judge)) is not None:
+            found[reference.id] = encoded
+    return found
 
 
 def _encode(reference: Reference, judge: LoadedJudge) -> EncodedReference | None:

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.households.models import Clip, Outcome
+from buddybird.prepared import prepared_select
 from gating.models import GateResult
 from judging.models import Judgement
 
@@ -58,9 +59,14 @@ class Heartbeat(models.Model):
         return self.worker
 
     @classmethod
-    def alive(cls) -> models.QuerySet["Heartbeat"]:
-        return cls.objects.filter(seen_at__gte=timezone.now() - timedelta(seconds=45))
+    def alive(cls) -> list[str]:
+        return _workers_seen(since=timezone.now() - timedelta(seconds=45))
 
     @classmethod
     def forgotten(cls) -> models.QuerySet["Heartbeat"]:
         return cls.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1))
+
+
+@prepared_select
+def _workers_seen(*, since: datetime) -> models.QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__gte=since).values_list("worker", flat=True)

@@ -7,11 +7,13 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from buddybird.households.expiry import expiry_of, with_expiry_facts
 from buddybird.households.models import ChangeCounter, Clip, Label, Mimic, Outcome, Word
 from buddybird.households.tallies import follow_clip
 from buddybird.pipeline.models import Result
+from buddybird.prepared import Update, prepared_select, prepared_update
 from buddybird.spelling import word_key
 
 LABELLED_OUTCOMES: dict[str, str] = {
@@ -45,24 +47,24 @@ def publishing(clip: Clip) -> Iterator[None]:
 
 
 def _publish(clip: Clip, change: int) -> None:
-    result = clip.results.filter(state=Result.State.CURRENT).select_related("judgement").first()
-    label = Label.objects.filter(clip=clip).standing().order_by("id").last()
-    candidates = result.judgement.candidates if result and result.judgement else []
-    mimics, best = _heard_by_judge(candidates)
-    outcome = result.outcome if result else Outcome.PENDING
+    outcome, judged = next(iter(_current_results(clip=clip.id)), (Outcome.PENDING, None))
+    candidates = judged or []
+    label = next(iter(_newest_labels(clip=clip.id)), None)
+    mimics, best = _heard_by_judge(candidates, clip.household_id)
     reviewed = label is not None and label.kind in LABELLED_OUTCOMES
     if label and reviewed:
         outcome = LABELLED_OUTCOMES[label.kind]
         mimics = [_heard_by_staff(label, mimics)] if label.kind == Label.Kind.MIMIC else []
         best = mimics[0] if mimics else Heard()
 
-    row = Clip.objects.filter(id=clip.id)
-    stored = with_expiry_facts(row).get()  # `clip` was read before the lock.
+    if not (found := _stored_clips(clip=clip.id)):  # `clip` was read before the lock.
+        raise Clip.DoesNotExist
+    [stored] = found
     was, stored.outcome, stored.reviewed = stored.outcome, outcome, reviewed
-    shown = asdict(best) | {"outcome": outcome, "reviewed": reviewed, "label": label, "change": change}
+    shown = asdict(best) | {"outcome": outcome, "reviewed": reviewed, "change": change}
     shown["expires_at"] = expiry_of(stored)
-    row.update(**shown)
-    for name, value in shown.items():
+    _show(clip=clip.id, label_id=label.id if label else None, **shown)
+    for name, value in (shown | {"label": label}).items():
         setattr(clip, name, value)
     if was == Outcome.MIMIC:
         Mimic.objects.filter(clip=clip).delete()
@@ -71,12 +73,36 @@ def _publish(clip: Clip, change: int) -> None:
     follow_clip(stored, was=was, now=outcome)
 
 
-def _heard_by_judge(candidates: list[dict[str, Any]]) -> tuple[list[Heard], Heard]:
+@prepared_select
+def _current_results(*, clip: UUID) -> QuerySet[Result, Any]:
+    return Result.objects.filter(clip=clip, state=Result.State.CURRENT).values_list("outcome", "judgement__candidates")
+
+
+@prepared_select
+def _newest_labels(*, clip: UUID) -> QuerySet[Label]:
+    return Label.objects.filter(clip=clip).standing().order_by("-id")[:1]
+
+
+@prepared_select
+def _stored_clips(*, clip: UUID) -> QuerySet[Clip]:
+    return with_expiry_facts(Clip.objects.filter(id=clip))
+
+
+@prepared_update
+def _show(*, clip: UUID, **shown: Any) -> Update:
+    return Clip.objects.filter(id=clip), shown
+
+
+@prepared_select
+def _word_ids(*, household: UUID) -> QuerySet[Word, UUID]:
+    return Word.objects.filter(household=household).order_by().values_list("id", flat=True)
+
+
+def _heard_by_judge(candidates: list[dict[str, Any]], household: UUID) -> tuple[list[Heard], Heard]:
     """The accepted words, and the best match even if it was not accepted."""
     if not candidates:
         return [], Heard()
-    named = Word.objects.filter(id__in=[match["word_id"] for match in candidates])
-    still_taught = {str(word_id): word_id for word_id in named.values_list("id", flat=True)}
+    still_taught = {str(word_id): word_id for word_id in _word_ids(household=household)}
     heard = [
         Heard(still_taught.get(match["word_id"]), match["word"], match["score"], match["start"], match["end"])
         for match in candidates

@@ -10,15 +10,12 @@ from django.utils import timezone
 from buddybird.celery import send_on_commit
 from buddybird.households.models import Clip
 from buddybird.leases import Status
+from buddybird.pipeline.models import Heartbeat
+from buddybird.prepared import prepared_select
 
-# Beyond this many waiting clips, as many workers have been woken, and each keeps going while there is work.
-ENOUGH_WAKE_UPS = 32
 WAKE_UP_SECONDS = 30
-# It runs up to four times a clip, and building it through the ORM takes several times as long as running it.
-_NEXT_IN_LINE = (
-    "SELECT * FROM households_clip WHERE status = %s AND priority = %s AND household_id > %s"
-    " ORDER BY household_id, created_at LIMIT %s"
-)
+# More than one, because a busy worker may take a wake-up that an idle one needed.
+WAKE_UPS_A_WORKER = 2
 
 
 def wake_workers() -> None:
@@ -26,8 +23,21 @@ def wake_workers() -> None:
 
 
 def announce_new_clip() -> None:
-    if Clip.objects.filter(status=Status.QUEUED)[: ENOUGH_WAKE_UPS + 1].count() <= ENOUGH_WAKE_UPS:
+    """Call it after the commit: a worker that goes on to a clip that is still waiting will then see this one too."""
+    workers = max(len(Heartbeat.alive()), 1)
+    if not _waiting_beyond(WAKE_UPS_A_WORKER * workers):
         wake_workers()
+
+
+@prepared_select
+def _waiting_beyond(count: int) -> QuerySet[Clip, str]:
+    return Clip.objects.filter(status=Status.QUEUED).values_list("status", flat=True)[count : count + 1]
+
+
+@prepared_select
+def _next_in_line(count: int, *, priority: int, after: UUID) -> QuerySet[Clip]:
+    waiting = Clip.objects.filter(status=Status.QUEUED, priority=priority, household_id__gt=after)
+    return waiting.order_by("household_id", "created_at")[:count]
 
 
 def judge_again(clips: QuerySet[Clip]) -> int:
@@ -70,7 +80,7 @@ class RoundRobin:
     def _next(self, skip: Collection[UUID]) -> Clip | None:
         for priority, last in self._last_served.items():
             for after in (last, UUID(int=0)):
-                waiting = Clip.objects.raw(_NEXT_IN_LINE, [Status.QUEUED, priority, after.hex, len(skip) + 1])
+                waiting = _next_in_line(len(skip) + 1, priority=priority, after=after)
                 if clip := next((clip for clip in waiting if clip.id not in skip), None):
                     return clip
         return None

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
@@ -13,7 +14,7 @@ def wake_for_new_clip(instance: Clip, created: bool, raw: bool, **_: Any) -> Non
     if created and not raw and instance.status == Status.QUEUED:
         from buddybird.pipeline.queue import announce_new_clip  # Celery is slow to import, and most commands need none.
 
-        announce_new_clip()
+        transaction.on_commit(announce_new_clip, robust=True)
 
 
 @receiver(pool_opened, sender=Reference)

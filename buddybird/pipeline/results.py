@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 
@@ -15,6 +16,7 @@ from buddybird.pipeline.engine import Verdict
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.versions import Lineup
 from buddybird.pipeline.vocabulary import Vocabulary, choose_vocabulary, taught_words
+from buddybird.prepared import Update, prepared_update
 from gating.models import GateResult
 from judging.models import Judgement
 from judging.words import Match
@@ -81,8 +83,13 @@ def record(clip: Clip, assessment: Assessment, **fields: Any) -> Result:
 
 def add_result(clip: Clip, *, state: str = Result.State.CURRENT, **fields: Any) -> Result:
     if state == Result.State.CURRENT:
-        clip.results.filter(state=state).update(state=Result.State.SUPERSEDED)
+        _supersede(clip=clip.id)
     return Result.objects.create(clip=clip, state=state, **fields)
+
+
+@prepared_update
+def _supersede(*, clip: UUID) -> Update:
+    return Result.objects.filter(clip=clip, state=Result.State.CURRENT), {"state": Result.State.SUPERSEDED}
 
 
 def _as_json(match: Match) -> dict[str, Any]:

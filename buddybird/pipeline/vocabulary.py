@@ -2,12 +2,16 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 from uuid import UUID
+
+from django.db.models import QuerySet
 
 from buddybird.households.models import Clip, Reference, Word
 from buddybird.households.pool import POOL_SIZE, pooled
 from buddybird.pipeline.encodings import encoded_references
 from buddybird.pipeline.versions import LoadedJudge
+from buddybird.prepared import prepared_select
 from judging.words import TaughtWord
 
 SERVED_CUTS = 5
@@ -29,10 +33,7 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
 
     Only cheap queries, in a stable order: it runs again inside the commit, to see that nothing changed.
     """
-    words = Word.objects.filter(household=clip.household_id)
-    rows = words.order_by("created_at", "id", "references__created_at", "references__id").values_list(
-        "id", "key", "text", "references__id", "references__origin"
-    )
+    rows = _words_and_references(household=clip.household_id)
     taught = list(dict.fromkeys(row[:3] for row in rows))
     own = defaultdict(list)
     for word_id, _key, _text, reference_id, origin in rows:
@@ -46,6 +47,14 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
         return (*spoken, *cuts[word_id][:SERVED_CUTS])
 
     return tuple(Entry(word_id, text, chosen(word_id, key)) for word_id, key, text in taught)
+
+
+@prepared_select
+def _words_and_references(*, household: UUID) -> QuerySet[Word, Any]:
+    words = Word.objects.filter(household=household)
+    return words.order_by("created_at", "id", "references__created_at", "references__id").values_list(
+        "id", "key", "text", "references__id", "references__origin"
+    )
 
 
 def _lent(keys: list[str]) -> dict[str, list[UUID]]:

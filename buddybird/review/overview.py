@@ -56,7 +56,7 @@ def overview(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     figures = {
         "unjudged": count_up_to(Clip.objects.filter(status__in=[Status.QUEUED, Status.RUNNING]), COUNTED),
         "failed": count_up_to(Clip.objects.filter(status=Status.FAILED), COUNTED),
-        "workers": Heartbeat.alive().count(),
+        "workers": len(Heartbeat.alive()),
         "shares": shares,
         "rates": rates,
         "compared": len(cases),

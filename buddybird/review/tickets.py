@@ -1,6 +1,8 @@
 """Keeping each clip's ticket in step with its results, labels and consent."""
 
 import math
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
@@ -9,6 +11,7 @@ from django.utils import timezone
 
 from buddybird.households.models import Clip, Household, Label
 from buddybird.pipeline.models import Result
+from buddybird.prepared import Update, prepared_select, prepared_update
 from buddybird.review.models import Reason, Ticket
 
 State = Ticket.State
@@ -31,15 +34,25 @@ def reason_for(result: Result) -> Reason:
 
 def enqueue(*, clip_id: UUID, reason: Reason) -> None:
     """Give a home's clip a ticket, or move the one it has to a more urgent lane."""
-    facts = Clip.objects.from_homes().filter(id=clip_id)
-    for household, research, submitted, label in facts.values_list(
-        "household", "household__research", "submitted", "label"
-    ):
+    for household, research, submitted, label in _facts(clip=clip_id):
         state = State.LABELLED if label else State.WAITING if research or submitted else State.WITHHELD
         ticket = Ticket(clip_id=clip_id, household_id=household, reason=reason, state=state)
         Ticket.objects.bulk_create([ticket], ignore_conflicts=True)
-    if less_urgent := LANES[LANES.index(reason) + 1 :]:
-        Ticket.objects.filter(clip=clip_id, reason__in=less_urgent).update(reason=reason, queued_at=timezone.now())
+    if reason != LANES[-1]:
+        _move_up(reason, clip=clip_id, now=timezone.now())
+
+
+@prepared_select
+def _facts(*, clip: UUID) -> QuerySet[Clip, Any]:
+    return (
+        Clip.objects.from_homes().filter(id=clip).values_list("household", "household__research", "submitted", "label")
+    )
+
+
+@prepared_update
+def _move_up(reason: Reason, *, clip: UUID, now: datetime) -> Update:
+    less_urgent = LANES[LANES.index(reason) + 1 :]
+    return Ticket.objects.filter(clip=clip, reason__in=less_urgent), {"reason": reason, "queued_at": now}
 
 
 def dispute(*, clip_id: UUID) -> None:

@@ -59,7 +59,7 @@ def answer_probes(get_response: View) -> View:
 
 def _status(needs_worker: bool) -> str:
     try:
-        worker_alive = Heartbeat.alive().exists()
+        worker_alive = bool(Heartbeat.alive())
         # Being told that there is no such file proves the store, the bucket and the credentials.
         with suppress(FileNotFoundError), using_storage():
             default_storage.open("readiness-probe").close()

@@ -56,7 +56,7 @@ def _queues() -> Iterator[GaugeMetricFamily]:
     oldest = waiting.aggregate(oldest=Min("created_at"))["oldest"]
     age = (timezone.now() - oldest).total_seconds() if oldest else 0
     yield _gauge("oldest_waiting_seconds", "How long the oldest new clip has been queued.", age)
-    yield _gauge("clip_workers", "Clip workers heard from lately.", Heartbeat.alive().count())
+    yield _gauge("clip_workers", "Clip workers heard from lately.", len(Heartbeat.alive()))
 
 
 def _recent_results() -> Iterator[GaugeMetricFamily]:

@@ -1,9 +1,10 @@
+import pytest
 from django.utils import timezone
 
 from buddybird.households.models import Clip
 from buddybird.leases import MAX_ATTEMPTS
-from buddybird.pipeline import queue
 from buddybird.pipeline.journey import requeue_overdue
+from buddybird.pipeline.models import Heartbeat
 from buddybird.pipeline.queue import RoundRobin, end_leases_of, judge_again
 
 
@@ -62,14 +63,19 @@ def test_the_sweep_leaves_a_lease_that_still_runs(make_clip):
     assert Clip.objects.get().status == "queued"
 
 
-def test_a_backlog_does_not_multiply_messages(make_clip, monkeypatch, django_capture_on_commit_callbacks):
-    monkeypatch.setattr(queue, "ENOUGH_WAKE_UPS", 2)
+@pytest.mark.parametrize(("workers", "wake_ups"), [(0, 2), (1, 2), (3, 6)])
+def test_a_backlog_wakes_every_worker_and_no_more(
+    workers, wake_ups, make_clip, monkeypatch, django_capture_on_commit_callbacks
+):
+    messages = []
+    monkeypatch.setattr("buddybird.celery.app.send_task", lambda name, *_, **__: messages.append(name))
+    Heartbeat.objects.bulk_create(Heartbeat(f"worker {number}", timezone.now()) for number in range(workers))
 
-    with django_capture_on_commit_callbacks() as messages:
-        for _ in range(5):
+    for _ in range(8):
+        with django_capture_on_commit_callbacks(execute=True):
             make_clip()
 
-    assert len(messages) == 2
+    assert messages == ["pipeline.judge_clips"] * wake_ups
 
 
 def test_an_upload_survives_a_broker_that_is_down(make_clip, monkeypatch, django_capture_on_commit_callbacks, caplog):

@@ -19,9 +19,9 @@ from buddybird.pipeline.feedback import give_feedback, mark_clip, withdraw_feedb
 
 
 class ClipFilter(serializers.Serializer):
-    bird = OwnedId(queryset=Bird.objects.all(), required=False)
+    bird = OwnedId(Bird, required=False)
     word = OwnedId(
-        queryset=Word.objects.all(),
+        Word,
         required=False,
         help_text="Mimics of this word, and clips that are no mimic but named it or came closest to it.",
     )

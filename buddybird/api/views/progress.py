@@ -31,7 +31,7 @@ class Day(serializers.DateField):
 
 class ProgressQuery(serializers.Serializer):
     period = serializers.ChoiceField(PERIODS, default="day")
-    bird = OwnedId(queryset=Bird.objects.all(), required=False, help_text="By default, all birds together.")
+    bird = OwnedId(Bird, required=False, help_text="By default, all birds together.")
     since = Day(required=False, help_text="A day in the first period. By default 30 days, 12 weeks or 12 months.")
     until = Day(required=False, help_text="A day in the last period. By default, today.")
 

@@ -5,6 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from buddybird.households.models.accounts import Household
+from buddybird.prepared import Update, prepared_select, prepared_update
 
 
 class ChangeCounter(models.Model):
@@ -25,11 +26,20 @@ class ChangeCounter(models.Model):
 
         The row stays locked until the commit, so numbers become visible in order and a reader skips none.
         """
-        counter = cls.objects.filter(pk=household_id)
-        if not counter.update(value=F("value") + 1):
+        if not _count_up(household=household_id):
             cls.objects.get_or_create(pk=household_id)
-            counter.update(value=F("value") + 1)
-        return counter.values_list("value", flat=True).get()
+            _count_up(household=household_id)
+        return _counts(household=household_id)[0]
+
+
+@prepared_update
+def _count_up(*, household: uuid.UUID) -> Update:
+    return ChangeCounter.objects.filter(pk=household), {"value": F("value") + 1}
+
+
+@prepared_select
+def _counts(*, household: uuid.UUID) -> models.QuerySet[ChangeCounter, int]:
+    return ChangeCounter.objects.filter(pk=household).values_list("value", flat=True)
 
 
 class DeletedClip(models.Model):

@@ -75,7 +75,7 @@ def restore(folder: Path, *, replace: bool = False) -> tuple[Contents, int]:
     """The backup's contents, and its number of rows. The rows arrive in one transaction, after all their files."""
     contents = _verified(folder)
     call_command("migrate", interactive=False, verbosity=0)
-    if Heartbeat.alive().exists():
+    if Heartbeat.alive():
         raise Refusal("running", "A worker is using this database. Stop every process, wait a minute, and try again.")
     if not replace and (User.objects.exists() or Household.objects.exists()):
         raise Refusal("not_empty", "This installation has accounts or households. --replace deletes them.")

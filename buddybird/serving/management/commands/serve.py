@@ -64,7 +64,7 @@ class Command(TalkingCommand):
         clips = flock.load_demo() if demo else None
         if demo:
             start_demo_job()
-        supervisor.watch(until=Heartbeat.alive().exists)
+        supervisor.watch(until=lambda: bool(Heartbeat.alive()))
         self.say("\nReady to judge clips. Ctrl-C stops everything.")
         if clips is not None:
             supervisor.watch(until=lambda: not clips.filter(status__in=[Status.QUEUED, Status.RUNNING]).exists())
