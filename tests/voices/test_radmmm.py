@@ -15,6 +15,7 @@ from buddybird.voices.radmmm.config import SIZES
 from buddybird.voices.radmmm.flow import Flow, pair, unpair
 from buddybird.voices.radmmm.model import Batch, RadMMM
 from buddybird.voices.radmmm.predictors import PitchScale
+from buddybird.voices.training.trainer import optimiser_for
 from tests.voices.cast import TINY, vowel
 
 PREDICTORS = ("duration", "pitch", "voicing", "energy")
@@ -188,3 +189,15 @@ def test_the_ablation_drops_the_disentangling_terms_alone():
 
 def test_the_small_model_is_about_four_million_parameters():
     assert 3.5e6 < sum(parameter.numel() for parameter in RadMMM(SIZES["small"], 49, 5).parameters()) < 4.5e6
+
+
+@pytest.mark.parametrize("optimiser", ["Adam", "RAdam"])
+def test_weights_that_get_no_gradient_do_not_waste_away(optimiser):
+    config = replace(TINY, optimiser=optimiser)
+    model = RadMMM(config, speakers=3, accents=2)
+    direction = model.energy.convs[0].conv.parametrizations.weight.original1
+    before, stepper = direction.norm().item(), optimiser_for(model, config)
+    direction.grad = torch.zeros_like(direction)
+    for _ in range(200):
+        stepper.step()
+    assert direction.norm().item() == pytest.approx(before, rel=1e-3)

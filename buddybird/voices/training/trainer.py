@@ -23,16 +23,20 @@ def train_acoustic(features: Features, config: Config, folder: Path) -> dict[str
     model = RadMMM(config, len(features.speakers) * len(VARIANTS), len(features.accents)).to(device)
     model.pitch_scale.fit(*batches.every_pitch())
     model.flow.mixes[0].whiten(_frame_pairs(batches))
-    options = {"fused": True} if config.optimiser == "Adam" else {}
-    optimiser = getattr(torch.optim, config.optimiser)(
-        model.parameters(), config.learning_rate, betas=(0.9, 0.98), weight_decay=1e-6, **options
-    )
 
     def loss_terms(step: int) -> dict[str, Tensor]:
         return model.loss_terms(batches.utterances(step, config.batch_frames), step)
 
-    fit(model, optimiser, loss_terms, config.steps, folder / "acoustic.safetensors")
+    fit(model, optimiser_for(model, config), loss_terms, config.steps, folder / "acoustic.safetensors")
     return export_acoustic(model)
+
+
+def optimiser_for(model: RadMMM, config: Config) -> torch.optim.Optimizer:
+    # Adam scales ordinary decay up, until a dead channel's weights are zero and its weight norm divides by them.
+    options = {"betas": (0.9, 0.98), "weight_decay": 1e-6, "decoupled_weight_decay": True}
+    if config.optimiser == "Adam":
+        options["fused"] = True
+    return getattr(torch.optim, config.optimiser)(model.parameters(), config.learning_rate, **options)
 
 
 def _frame_pairs(batches: Batches) -> Tensor:
