@@ -19,6 +19,7 @@ from service import cpu_seconds, drain, mimic_of
 
 from buddybird.drill.installations import Installation, scratch_installation
 from buddybird.drill.phones import Phone
+from buddybird.drill.servers import wait_for
 from buddybird.practice import FLOCK, MANIFEST, QUIET_CLIP
 from buddybird.practice.demo import demo_references
 
@@ -79,13 +80,15 @@ def staff_session(site: Installation) -> requests.Session:
     return browser
 
 
-def web_requests(site: Installation) -> None:
-    def ask(name: str, request: Callable[[], Any]) -> Any:
-        return report(name, request, lambda: sum(sum(process.cpu_times()[:2]) for process in site.running("gunicorn")))
+def web_cpu(site: Installation) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in site.running("gunicorn"))
 
-    report("serve, until /healthz answers 200", site.start, lambda: cpu_seconds(site))
-    site.join()
-    phone, staff = Phone(site.url, "owner"), staff_session(site)
+
+def web_requests(site: Installation, staff: requests.Session) -> None:
+    def ask(name: str, request: Callable[[], Any]) -> Any:
+        return report(name, request, partial(web_cpu, site))
+
+    phone = Phone(site.url, "owner")
     phone.call("PATCH", "household/", json={"research": True})
     phone.teach()
     for label, seconds in (("the first", 1), ("3 s", 3), ("30 s", 30)):
@@ -103,8 +106,38 @@ def web_requests(site: Installation) -> None:
         ask(f"GET household/export/, {held} clips", export).raise_for_status()
 
 
+def dashboard(site: Installation, staff: requests.Session) -> None:
+    """A judge study on each imported dataset, and then its pages."""
+    from evaluation.jobs.queue import start_job
+    from evaluation.models import Dataset, Job
+
+    def ask(name: str, address: str) -> str:
+        page = report(name, partial(staff.get, f"{site.url}{address}"), partial(web_cpu, site))
+        page.raise_for_status()
+        return page.text
+
+    def study(dataset: Dataset) -> Job:
+        params = {"encoders": ["whisper-base:4"], "precision": "int8", "with_live": True}
+        job = start_job(kind="judge", title="benchmark", dataset=dataset, unsplit=True, params=params)
+        wait_for(Job.objects.filter(id=job.id, state=Job.State.DONE).exists, "the study", seconds=900, pause=0.5)
+        return job
+
+    for dataset in Dataset.objects.order_by("id"):
+        size = f"{dataset.items.count()} rows"
+        job = report(f"a judge study, {size}", partial(study, dataset), lambda: cpu_seconds(site).sum())
+        ask(f"the dataset's page, {size}", f"/admin/evaluation/dataset/{dataset.id}/change/")
+        page = ask(f"the job's page, {size}", f"/admin/evaluation/job/{job.id}/change/")
+        for chart in re.findall(r'"([^"]+/chart/\d+\.svg)"', page)[:2]:
+            ask(f"a chart, {size}", chart)
+        ask(f"the report as CSV, {size}", f"/admin/evaluation/job/{job.id}/report.csv")
+
+
 if __name__ == "__main__":
     with scratch_installation("embedded") as installation:
         commands(installation)
-        web_requests(installation)
+        report("serve, until /healthz answers 200", installation.start, lambda: cpu_seconds(installation).sum())
+        installation.join()
+        browser = staff_session(installation)
+        web_requests(installation, browser)
+        dashboard(installation, browser)
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

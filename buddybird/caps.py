@@ -1,6 +1,8 @@
 """Thresholds that hold a cap on false accepts. A score passes at or above its threshold."""
 
+import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -17,11 +19,12 @@ class Cut:
     proven: bool
 
 
-def false_accept_curve(negatives: np.ndarray) -> np.ndarray:
+def false_accept_curve(negatives: np.ndarray, *, rescored: bool = False) -> np.ndarray:
     """[3, points]: falling thresholds, the share of negatives that pass each, and its one-sided 95% bound.
 
     `negatives` is [clips], or [clips, trials]. One clip's trials tend to pass together, so they
     count only for as many independent ones as their spread shows (Korn and Graubard's bound).
+    `rescored` trials are one sound scored by several fits, and count as one.
     """
     from scipy.special import betaincinv
 
@@ -36,7 +39,9 @@ def false_accept_curve(negatives: np.ndarray) -> np.ndarray:
     thresholds = np.nextafter(falling[ranks], np.inf)
     shares = np.stack([(scores >= threshold).mean(axis=1) for threshold in thresholds])
     rates, spread = shares.mean(axis=1), shares.var(axis=1)
-    independent = np.clip(clips * rates * (1 - rates) / np.maximum(spread, 1e-12), clips, scores.size)
+    independent = np.clip(
+        clips * rates * (1 - rates) / np.maximum(spread, 1e-12), clips, clips if rescored else scores.size
+    )
     bounds = betaincinv(rates * independent + 1, (1 - rates) * independent, CONFIDENCE)
     return np.stack([thresholds, rates, bounds])
 
@@ -53,4 +58,12 @@ def cut_on_curve(curve: np.ndarray, cap: float) -> Cut:
 
 
 def cut_for_cap(negatives: np.ndarray, cap: float) -> Cut:
-    return cut_on_curve(false_accept_curve(negatives), cap)
+    """`negatives` is [clips], or [clips, fits]."""
+    return cut_on_curve(false_accept_curve(negatives, rescored=True), cap)
+
+
+def wilson_interval(hits: int, cases: int) -> tuple[float, float]:
+    """Two-sided. SciPy has it too, but would add a second to the first staff page."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    middle, reach = hits + z**2 / 2, z * math.sqrt(hits * (1 - hits / max(cases, 1)) + z**2 / 4)
+    return max(0, (middle - reach) / (cases + z**2)), min(1, (middle + reach) / (cases + z**2))

@@ -10,6 +10,7 @@ from buddybird.encoders import perch
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.heard import Heard
 from buddybird.encoders.presets import PRESETS
+from gating.ripples import ripples
 
 DEFAULT_EMBEDDER = "whisper-base:4"
 EMBEDDERS = (*perch.REVISIONS, *PRESETS)
@@ -20,10 +21,14 @@ Stretch = tuple[float, float]
 
 @dataclass(frozen=True)
 class Embedder:
-    """Perch's embedding, or the mean, deviation and mean change over time of a speech encoder's last layers."""
+    """Perch's embedding, or the mean, deviation and mean change over time of a speech encoder's last layers.
+
+    An `extended` one adds those layers' maxima, and then the spectrogram's ripples. The study's recipe does not.
+    """
 
     name: str
     revision: str
+    extended: bool = False
 
     @classmethod
     def named(cls, text: str) -> Self:
@@ -42,7 +47,8 @@ class Embedder:
     @property
     def key(self) -> str:
         """Names all that an embedding depends on; fit for a file's name."""
-        return f"pooled-{self.encoder.key}" if self.encoder else f"{self.name}-{self.revision}"
+        model = f"pooled-{self.encoder.key}" if self.encoder else f"{self.name}-{self.revision}"
+        return model + "-extended" * self.extended
 
     @property
     def licence(self) -> str:
@@ -50,13 +56,21 @@ class Embedder:
 
     def embed(self, heard: Heard, stretch: Stretch | None = None) -> np.ndarray:
         """`stretch` is in seconds of the original clip."""
-        if not (encoder := self.encoder):
-            part = slice(*(round(edge * SAMPLE_RATE) for edge in stretch)) if stretch else slice(None)
-            return perch.embed(self.name, self.revision, heard.original[part])
+        part = slice(*(round(edge * SAMPLE_RATE) for edge in stretch)) if stretch else slice(None)
+        if encoder := self.encoder:
+            embedding = self._pooled(heard, encoder, stretch)
+        else:
+            embedding = perch.embed(self.name, self.revision, heard.original[part])
+        if not self.extended:
+            return embedding
+        return np.concatenate([embedding, ripples(heard.original[part if stretch else heard.kept])])
+
+    def _pooled(self, heard: Heard, encoder: Encoder, stretch: Stretch | None) -> np.ndarray:
         states = heard.states(encoder)[-POOLED_LAYERS:]
         if stretch:
             first, last = (round((edge - heard.seconds(encoder, 0)) / encoder.frame_seconds) for edge in stretch)
             first = min(max(first, 0), states.shape[1] - 1)
             states = states[:, first : max(last, first + 1)]
         change = np.abs(np.diff(states, axis=1)).sum(axis=1) / states.shape[1]
-        return np.concatenate([states.mean(axis=1), states.std(axis=1), change]).ravel()
+        maxima = [states.max(axis=1)] if self.extended else []
+        return np.concatenate([states.mean(axis=1), states.std(axis=1), change, *maxima]).ravel()

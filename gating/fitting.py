@@ -1,7 +1,8 @@
 """Fits a gate version, with the held-out scores from which any policy takes its thresholds."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -15,18 +16,44 @@ from gating.embedders import Embedder
 from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from gating.probe import Probe, choose_c, fit_probe, grouped_folds
+from gating.ripples import RIPPLE_VALUES
 from gating.scenes import PARROT_SOUNDS
 from gating.training import Rows, Training, augmented_training, group_of
 
 FOLDS = 5
-# The study's grid, which holds its 0.2154. Augmented sets are larger, so they search less.
+# A cap rests on a few hard clips, whose scores depend on which of their like fall in the same fold.
+DEALS = 3
+# The study's grid, which holds its 0.2154.
 PUBLISHED_CHOICES = tuple(np.logspace(-4, 2, 10))
-AUGMENTED_CHOICES = (0.003, 0.01)
+AUGMENTED_C = 0.01
+RIPPLE_C = 0.03
+RIPPLE_WEIGHT = 0.5
 SIMULATED_WEIGHT = 0.25
 NOISE_CAP = 0.05
+NOISE_BONUSES = [tenths / 10 for tenths in range(160)]
 PRACTICE_STRIDE = 3
 
-Folds = list[tuple[Probe, Rows]]
+
+@dataclass(frozen=True)
+class HeldOut:
+    """`deals` holds, for each way of dealing the rows into folds, each fold's probe and the rows that it never saw."""
+
+    rows: Rows
+    kinds: np.ndarray
+    deals: list[list[tuple[Probe, np.ndarray]]]
+
+    def by_kind(self, noise_bonus: float = 0.0) -> Arrays:
+        """[rows, deals] of scores: the examples as they were labelled, and people in the simulated scenes."""
+        scores = np.empty((len(self.kinds), len(self.deals)))
+        for deal, folds in enumerate(self.deals):
+            for probe, held in folds:
+                scores[held, deal] = probe.favouring({"noise": noise_bonus}).probability(self.rows.embeddings)[held]
+        labelled = self.rows.original
+        kinds = sorted(set(self.kinds) - {"reference"})
+        arrays = {f"held_out/{kind}": scores[labelled & (self.kinds == kind)] for kind in kinds}
+        if not labelled.all():
+            arrays["held_out_scenes/human"] = scores[~labelled & (self.rows.labels == "human")]
+        return arrays
 
 
 def fit_gate(
@@ -40,6 +67,7 @@ def fit_gate(
     """`extra` examples help the fit but set no threshold. Part of the practice flock is always among them,
     so that a synthetic voice counts as a person's."""
     check_fittable(examples)
+    embedder = replace(embedder, extended=True)
     everything = [*examples, *extra, *read_examples(MANIFEST)[::PRACTICE_STRIDE]]
     training = augmented_training(embedder, everything, progress)
     return gate_from(embedder, everything, training, data=data, measured=len(examples))
@@ -51,16 +79,18 @@ def check_fittable(examples: Sequence[Example]) -> None:
             raise ValueError(f"A gate needs {name} from at least two households or recordings.")
 
 
-def sound_probe(rows: Rows, c: float) -> Probe:
-    return fit_probe(rows.embeddings, rows.labels, c, np.where(rows.original, 1, SIMULATED_WEIGHT)).favouring(
-        PARROT_SOUNDS
-    )
+def sound_probe(rows: Rows, c: float, extended: bool) -> Probe:
+    fit = partial(fit_probe, labels=rows.labels, counts=np.where(rows.original, 1, SIMULATED_WEIGHT))
+    if not extended:
+        return fit(rows.embeddings, c=c).favouring(PARROT_SOUNDS)
+    # Fitted apart, because the encoder alone can fit the training rows, and would leave the ripples nothing to learn.
+    encoded, rippled = np.split(rows.embeddings, [-RIPPLE_VALUES], axis=1)
+    return fit(encoded, c=c).beside(fit(rippled, c=RIPPLE_C), RIPPLE_WEIGHT).favouring(PARROT_SOUNDS)
 
 
 def inner_c(training: Training, examples: Sequence[Example]) -> float:
     rows, groups = training.sounds, np.array([group_of(example) for example in examples])
-    choices = AUGMENTED_CHOICES if training.voices else PUBLISHED_CHOICES
-    return choose_c(rows.embeddings, rows.labels, groups[rows.example], choices)
+    return choose_c(rows.embeddings, rows.labels, groups[rows.example], PUBLISHED_CHOICES)
 
 
 def gate_from(
@@ -70,54 +100,42 @@ def gate_from(
     *,
     data: str,
     measured: int | None = None,
-    c: float | None = None,
+    c: float = AUGMENTED_C,
 ) -> Gate:
     """Only the first `measured` examples, by default all, give held-out scores."""
     check_fittable(examples[:measured])
-    c = c or inner_c(training, examples)
     kinds = np.array([example.kind for example in examples])
-    folds = grouped_folds(kinds, np.array([group_of(example) for example in examples]), FOLDS)
+    groups = np.array([group_of(example) for example in examples])
     counted = np.arange(len(examples)) < (measured or len(examples))
+    fit = partial(sound_probe, c=c, extended=embedder.extended)
 
-    def cross_fitted(rows: Rows) -> Folds:
-        return [
-            (sound_probe(rows.where(~held[rows.example]), c), rows.where((held & counted)[rows.example]))
-            for held in folds
+    def cross_fitted(rows: Rows, deals: int) -> HeldOut:
+        wanted = rows.where(counted[rows.example])
+        folds = [
+            [
+                (fit(rows.where(~held[rows.example])), held[wanted.example])
+                for held in grouped_folds(kinds, groups, FOLDS, deal)
+            ]
+            for deal in range(deals)
         ]
+        return HeldOut(wanted, kinds[wanted.example], folds)
 
-    held_out = partial(_held_out, cross_fitted(training.sounds), kinds)
-    bonus = _noise_bonus(held_out) if "noise" in training.sounds.labels else 0.0
-    arrays = sound_probe(training.sounds, c).favouring({"noise": bonus}).arrays("sound")
-    arrays |= {f"held_out/{kind}": scores for kind, scores in held_out(bonus).items()}
+    sounds = cross_fitted(training.sounds, DEALS)
+    bonus = _noise_bonus(sounds) if "noise" in training.sounds.labels else 0.0
+    arrays = fit(training.sounds).favouring({"noise": bonus}).arrays("sound") | sounds.by_kind(bonus)
     if training.voices:
-        arrays |= sound_probe(training.voices, c).arrays("voice") | _held_out_voices(
-            cross_fitted(training.voices), kinds
-        )
+        voices = cross_fitted(training.voices, 1).by_kind()
+        arrays |= fit(training.voices).arrays("voice")
+        arrays["held_out_voice/human"] = voices["held_out_scenes/human"]
     return Gate({"embedder": asdict(embedder), "data": data, "c": c}, arrays)
 
 
-def _held_out(folds: Folds, kinds: np.ndarray, noise_bonus: float) -> Arrays:
-    """The scores of the examples as they were labelled, by kind."""
-    originals = [(probe.favouring({"noise": noise_bonus}), rows.where(rows.original)) for probe, rows in folds]
-    scores = np.concatenate([probe.probability(rows.embeddings) for probe, rows in originals])
-    kind = np.concatenate([kinds[rows.example] for _, rows in originals])
-    return {str(name): scores[kind == name] for name in np.unique(kind) if name != "reference"}
-
-
-def _noise_bonus(held_out: partial[Arrays]) -> float:
+def _noise_bonus(held_out: HeldOut) -> float:
     """The least weight on noise at which the default policy, which caps only people, holds noise down too."""
-    for bonus in np.arange(0, 8, 0.1):
-        scores = held_out(bonus)
-        people = cut_for_cap(scores["human"], GATE_POLICIES[DEFAULT_GATE_POLICY]["human"]).bounded
-        if "noise" not in scores or cut_for_cap(scores["noise"], NOISE_CAP).bounded <= people:
-            break
-    return float(bonus)
 
+    def holds(bonus: float) -> bool:
+        arrays = held_out.by_kind(bonus)
+        people = Gate({}, arrays).thresholds(GATE_POLICIES[DEFAULT_GATE_POLICY]).values["parrot"]
+        return "held_out/noise" not in arrays or cut_for_cap(arrays["held_out/noise"], NOISE_CAP).bounded <= people
 
-def _held_out_voices(folds: Folds, kinds: np.ndarray) -> Arrays:
-    """People in the simulated scenes, which are the hard cases, and mimics as they were labelled."""
-    people = [probe.probability(rows.embeddings[(rows.labels == "human") & ~rows.original]) for probe, rows in folds]
-    mimics = [
-        probe.probability(rows.embeddings[(kinds[rows.example] == "mimic") & rows.original]) for probe, rows in folds
-    ]
-    return {"held_out_voice/human": np.concatenate(people), "held_out_voice/mimic": np.concatenate(mimics)}
+    return NOISE_BONUSES[bisect_left(NOISE_BONUSES, True, hi=len(NOISE_BONUSES) - 1, key=holds)]

@@ -15,8 +15,8 @@ from buddybird.fitted import Arrays, Thresholds
 from gating.embedders import Embedder, Stretch
 from gating.probe import Probe
 
-# A person who passes the second look is praised for certain, so it gets half the policy's cap.
-VOICE_SHARE = 0.5
+# People in simulated scenes get half the policy's cap, as real voices vary in more ways than they do.
+SCENES_SHARE = 0.5
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -53,8 +53,9 @@ class Gate:
         if unseen := [kind for kind in caps if f"held_out/{kind}" not in self.arrays]:
             raise ValueError(f"This gate saw no {unseen[0]} clips, so it cannot hold a cap on them.")
         cuts = {"parrot": [cut_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
-        if self.checks_voices:
-            cuts["voice"] = [cut_for_cap(self.arrays["held_out_voice/human"], VOICE_SHARE * caps.get("human", 1))]
+        for name, scenes in (("parrot", "held_out_scenes/human"), ("voice", "held_out_voice/human")):
+            if scenes in self.arrays:
+                cuts.setdefault(name, []).append(cut_for_cap(self.arrays[scenes], SCENES_SHARE * caps.get("human", 1)))
         return Thresholds.strictest(cuts)
 
     @property

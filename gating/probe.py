@@ -33,6 +33,11 @@ class Probe:
         odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
         return odds[..., ~np.isin(self.classes, NOT_PARROT)].sum(axis=-1) / odds.sum(axis=-1)
 
+    def beside(self, other: Self, weight: float) -> Self:
+        """One probe on both probes' embeddings side by side, whose log-odds are the weighted sum of theirs."""
+        weights = np.concatenate([self.weights, weight * other.weights])
+        return replace(self, weights=weights, bias=self.bias + weight * other.bias)
+
     def favouring(self, bonuses: Mapping[str, float]) -> Self:
         """With the log-odds of some classes raised."""
         return replace(self, bias=self.bias + np.array([bonuses.get(name, 0) for name in self.classes], np.float32))
@@ -51,7 +56,7 @@ def fit_probe(embeddings: np.ndarray, labels: np.ndarray, c: float, counts: np.n
     return Probe(model.classes_.astype(str), weights.T.astype(np.float32), (bias - weights @ mean).astype(np.float32))
 
 
-def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int) -> list[np.ndarray]:
+def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int, seed: int | None = None) -> list[np.ndarray]:
     """A mask of the rows that each fold holds out. A group is never split, and each class is spread evenly."""
     from sklearn.model_selection import StratifiedGroupKFold
 
@@ -59,7 +64,9 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, count: int) -> list[np
     if count < 2:
         raise ValueError("Cross-validation needs clips from at least two households or recordings.")
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # A rare class may miss some folds.
-        splits = list(StratifiedGroupKFold(count).split(labels, labels, groups))
+        splits = list(
+            StratifiedGroupKFold(count, shuffle=seed is not None, random_state=seed).split(labels, labels, groups)
+        )
     return [np.isin(np.arange(len(labels)), held) for _, held in splits if len(held)]
 
 

@@ -22,7 +22,7 @@ FIRST_CHOICE = "contentvec:8"
 SECOND_CHOICE = "whisper-base:4"
 SHIPPED_GATE = Path(gating.__file__).with_name("shipped.npz")
 # Raise this when fitting or the practice flock changes, so that no stale calibration is reused.
-CALIBRATION = 2
+CALIBRATION = 3
 
 Say = Callable[[str], None]
 

@@ -104,3 +104,12 @@ def set_up_first_versions(say: Callable[[str], None]) -> None:
             point = operating_point(version=version, policy=ThresholdPolicy.objects.get(kind=kind, name=policy_name))
             go_live(point=point, reason="A new installation.")
             say(f"Now live: {point}")
+
+
+def adopt_shipped_gate() -> OperatingPoint:
+    """Under the live gate's policy. It can be rolled back like any promotion."""
+    live = deployed_points()[Kind.GATE]
+    point = operating_point(version=register_version(kind=Kind.GATE, model=shipped_gate()), policy=live.policy)
+    if point != live:
+        go_live(point=point, reason="The gate of this release.", replacing=live.pk)
+    return point

@@ -1,6 +1,5 @@
 """How often the models agree with reviewers, over the newest labels."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from buddybird.caps import wilson_interval
 from buddybird.households.models import Label, Outcome
 from buddybird.households.species import species_name
 from buddybird.registry.models import Deployment, Kind, ModelVersion
@@ -18,7 +18,6 @@ from buddybird.review.models import Comparison
 
 NEWEST = 1000
 ROWS = 12
-Z = 1.96
 STOPPED = Outcome.NOT_PARROT.value
 PARROTS = (Label.Kind.MIMIC.value, Label.Kind.NON_SPEECH.value)
 
@@ -61,11 +60,9 @@ class Share:
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, in percent."""
-        middle = self.count + Z**2 / 2
-        reach = Z * math.sqrt(self.count * (1 - self.percent / 100) + Z**2 / 4)
-        scale = 100 / (self.total + Z**2)
-        return max(0, scale * (middle - reach)), min(100, scale * (middle + reach))
+        """95%, in percent."""
+        low, high = wilson_interval(self.count, self.total)
+        return 100 * low, 100 * high
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
+from buddybird.caps import wilson_interval
 from evaluation.study.metrics import Bootstrap, Cases, Estimate, interval
 
 # A name from the data, a count, or what `phrase`, `figure` or `clips` give.
@@ -32,15 +33,13 @@ def figure(estimate: Estimate | float | None, style: str = ".3f") -> dict[str, A
 
 def share(bootstrap: Bootstrap, cases: Cases) -> dict[str, Any]:
     """A rate with its count. Resamples of no events hold none, so the interval is at least the binomial one."""
-    from scipy.stats import binomtest
-
     cell = figure(bootstrap.rate(cases), ".1%")
     if "value" not in cell:
         return cell
     hits = int(cases.scores.sum())
     if cell["low"] is not None:
-        low, high = binomtest(hits, len(cases)).proportion_ci(method="wilson")
-        cell |= {"low": min(cell["low"], float(low)), "high": max(cell["high"], float(high))}
+        low, high = wilson_interval(hits, len(cases))
+        cell |= {"low": min(cell["low"], low), "high": max(cell["high"], high)}
     return cell | {"hits": hits, "cases": len(cases)}
 
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 
-from buddybird.caps import cut_for_cap
+from buddybird.caps import cut_for_cap, wilson_interval
 from judging.rejection import Likelihoods, likelihood_ratios, rejection_curve
 
 
@@ -53,3 +53,16 @@ def test_class_thresholds_keep_a_weak_class_and_reject_a_strong_ones_impostor():
     half = np.searchsorted(by_class.alpha, 0.5)
     assert (by_class.rejection[half], by_class.error[half], by_class.reliability[half]) == pytest.approx((1 / 3, 0, 1))
     assert (shared.rejection[half], shared.error[half], shared.reliability[half]) == pytest.approx((1 / 3, 1 / 3, 0.5))
+
+
+@pytest.mark.parametrize(("hits", "cases"), [(0, 1), (0, 350), (9, 350), (40, 40)])
+def test_wilsons_interval_is_scipys(hits, cases):
+    assert wilson_interval(hits, cases) == pytest.approx(
+        binomtest(hits, cases).proportion_ci(method="wilson"), abs=1e-9
+    )
+
+
+def test_scoring_the_same_clips_again_proves_no_lower_cap():
+    scores = np.random.default_rng(0).standard_normal((350, 3))
+    assert cut_for_cap(scores, 0.01).proven
+    assert not cut_for_cap(scores, 0.005).proven

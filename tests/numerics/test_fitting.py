@@ -67,11 +67,12 @@ def test_a_fitted_judge_survives_storage_and_tells_words_apart(flock, material, 
 
 def test_a_fitted_gate_holds_its_cap_on_held_out_people(flock):
     examples = [example for example in flock if example.kind != "reference"][::2]
-    embedder = Embedder.named("mfcc")
+    embedder = replace(Embedder.named("mfcc"), extended=True)
     gate = gate_from(embedder, examples, augmented_training(embedder, examples), data="practice")
     thresholds = gate.thresholds({"human": 0.02})
     assert not thresholds.proven
-    assert gate.arrays["held_out/human"].max() < thresholds.values["parrot"] <= 1
+    for people in ("held_out/human", "held_out_scenes/human"):
+        assert gate.arrays[people].max() < thresholds.values["parrot"] <= 1
     assert np.median(gate.arrays["held_out/mimic"]) > np.median(gate.arrays["held_out/human"])
 
 

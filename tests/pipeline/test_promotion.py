@@ -1,12 +1,14 @@
 import pytest
 
 from buddybird.households.models import Household
-from buddybird.pipeline.promotion import go_live, set_up_first_versions
+from buddybird.pipeline.promotion import adopt_shipped_gate, go_live, set_up_first_versions
 from buddybird.pipeline.versions import deployed_points, operating_point
 from buddybird.pipeline.worker import ClipWorker
 from buddybird.refusal import Refusal
 from buddybird.registry.models import ModelVersion, Promotion
 from buddybird.registry.versions import register_version
+from gating.gate import Gate
+from gating.ripples import RIPPLE_VALUES
 from judging.judge import Judge
 
 
@@ -74,3 +76,20 @@ def test_the_same_model_is_the_same_version_and_never_changes(live, real_judge):
     assert version == live.judge_point.version
     with pytest.raises(TypeError, match="never changes"):
         version.save()
+
+
+def test_a_gate_stored_without_ripples_serves_until_the_shipped_one_is_adopted(live, make_clip, demo_mimic, work):
+    shipped = live.engine.gate
+    spec = shipped.spec | {"embedder": {name: shipped.spec["embedder"][name] for name in ("name", "revision")}}
+    arrays = {name: array for name, array in shipped.arrays.items() if name != "held_out_scenes/human"}
+    for name in ("sound/weights", "voice/weights"):  # Three of the four pools, and no ripples.
+        arrays[name] = arrays[name][: (len(arrays[name]) - RIPPLE_VALUES) * 3 // 4]
+    version = register_version(kind="gate", model=Gate(spec, arrays))
+    go_live(point=(plain := operating_point(version=version, policy=live.gate_point.policy)))
+    set_up_first_versions(print)
+    clip = make_clip(demo_mimic.path)
+    work()
+    assert clip.gate_results.get().point == plain
+
+    assert adopt_shipped_gate() == adopt_shipped_gate() == deployed_points()["gate"] == live.gate_point
+    assert Promotion.objects.filter(replaced=plain).count() == 1

@@ -1,0 +1,54 @@
+"""How a spectrogram ripples across time and frequency: harmonics, trills, and rising or falling sweeps.
+
+A speech encoder learns to ignore much of this, and it is what sets a bird's voice apart from a person's or a dog's.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.encoders.spectra import WHISPER_HOP, WINDOW, whisper_power
+
+BANDS = 64
+LOWEST_HZ = 100
+FLOOR = 1e-5
+# In cycles a second, positive for a rising sweep, and in cycles a band.
+RATES = np.array([0, 4, -4, 12, -12, 30, -30])
+SCALES = np.array([0.02, 0.06, 0.15, 0.35])
+REGIONS = 8
+FILTERS_A_REGION = 2
+POOLS = 4
+RIPPLE_VALUES = POOLS * len(RATES) * len(SCALES) * REGIONS
+SHORTEST = 2048
+
+
+def ripples(samples: Samples) -> np.ndarray:
+    """The log strength of each rate and scale in each region of the spectrum, pooled over time in four ways."""
+    from scipy import fft
+
+    to_bands, across_bands = _filters()
+    power = whisper_power(samples, tail=max(0, SHORTEST - len(samples))) @ to_bands
+    levels = np.log(power + FLOOR * power.max() + 1e-20)
+    # The padding keeps the clip's end from wrapping round to its start.
+    hertz = fft.fftfreq(fft.next_fast_len(len(levels) + 16), WHISPER_HOP / SAMPLE_RATE)
+    widths = np.maximum(2, 0.45 * np.abs(RATES))
+    across_time = np.exp(-0.5 * ((hertz - RATES[:, None]) / widths[:, None]) ** 2).astype(np.float32)
+    spectrum = fft.fft((levels - levels.mean()) @ across_bands, len(hertz), axis=0)
+    each = np.abs(fft.ifft(spectrum * across_time[:, :, None], axis=1)[:, : len(levels)])
+    strength = sum(each[:, :, first::FILTERS_A_REGION] for first in range(FILTERS_A_REGION)) / FILTERS_A_REGION
+    loudness = np.exp((levels.max(axis=1) - levels.max()) / 3)
+    pooled = [np.mean(strength, 1), np.max(strength, 1), loudness @ strength / loudness.sum(), np.std(strength, 1)]
+    return np.log(np.ravel(pooled) + 1e-3)
+
+
+@cache
+def _filters() -> tuple[np.ndarray, np.ndarray]:
+    """From a power spectrum to mel bands, and from those to a complex Gabor filter for each scale and place."""
+    import librosa
+
+    to_bands = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=LOWEST_HZ, norm=1).T
+    places = REGIONS * FILTERS_A_REGION
+    distances = np.arange(BANDS)[:, None] - (np.arange(places) + 0.5) * BANDS / places
+    gabors = [scale * np.exp(1j * (turn := 2 * np.pi * scale * distances) - 0.08 * turn**2) for scale in SCALES]
+    return to_bands, np.concatenate(gabors, axis=1).astype(np.complex64)
