@@ -120,6 +120,9 @@ def memory(site: Installation, phone: Phone, clips: int) -> None:
     from buddybird.pipeline.queue import judge_again
 
     [worker], rng = site.running("clips"), np.random.default_rng(0)
+    # A typed word has the worker load every voice.
+    word = phone.call("POST", "words/", json={"text": "good morning"})["id"]
+    wait_for(lambda: phone.call("GET", f"words/{word}/")["synthetic_references"]["state"] == "ready", "its references")
     # No two are of one length, since a runtime may keep a plan for each.
     for seconds in (60, *rng.uniform(1, 10, 5), *rng.uniform(0.3, 0.8, clips // 10 - 6)):
         phone.upload(mimic_of(seconds, site.folder), next(client_ids))

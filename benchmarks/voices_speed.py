@@ -2,7 +2,7 @@
 
     OMP_NUM_THREADS=1 python benchmarks/voices_speed.py [FOLDER ...]
 
-Each folder is a RAD-MMM version from `buddybird voices train --export`, timed beside the shipped Piper voice.
+The shipped RAD-MMM version, and each folder from `buddybird voices train --export`, is timed beside a Piper voice.
 """
 
 import argparse
@@ -38,6 +38,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path)
     use_threads(1)
     ours = {str(folder): Bundle.read(folder).synthesiser() for folder in parser.parse_args().folders}
+    ours["rad-mmm-small"] = shipped_bundle("rad-mmm-small").synthesiser()
     piper = shipped_bundle("en_US-john-medium").synthesiser()
     for case, (text, pitch) in CASES.items():
         peer = cost(piper, text, pitch)

@@ -15,8 +15,9 @@ from buddybird.fitted import Arrays, Thresholds
 from gating.embedders import Embedder, Stretch
 from gating.probe import Probe
 
-# People in simulated scenes get half the policy's cap, as real voices vary in more ways than they do.
-SCENES_SHARE = 0.5
+# By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
+# vary more than the scenes do, and a person who passes the second look is praised for certain.
+SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -53,9 +54,9 @@ class Gate:
         if unseen := [kind for kind in caps if f"held_out/{kind}" not in self.arrays]:
             raise ValueError(f"This gate saw no {unseen[0]} clips, so it cannot hold a cap on them.")
         cuts = {"parrot": [cut_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
-        for name, scenes in (("parrot", "held_out_scenes/human"), ("voice", "held_out_voice/human")):
+        for name, (scenes, share) in SCENES.items():
             if scenes in self.arrays:
-                cuts.setdefault(name, []).append(cut_for_cap(self.arrays[scenes], SCENES_SHARE * caps.get("human", 1)))
+                cuts.setdefault(name, []).append(cut_for_cap(self.arrays[scenes], share * caps.get("human", 1)))
         return Thresholds.strictest(cuts)
 
     @property

@@ -18,7 +18,7 @@ from buddybird.pipeline.tasks import waits_out_outages
 from buddybird.pipeline.teaching import add_reference
 from buddybird.voices.catalogue import voices_for
 from buddybird.voices.errors import VoiceError, gettext_noop
-from buddybird.voices.models import Prompt, ReferenceOrder, SpeechWork
+from buddybird.voices.models import Prompt, ReferenceOrder, SpeechWork, Voice
 from buddybird.voices.orders import wake_speaker
 from buddybird.voices.prompts import ClaimLost, make_prompt, spoken
 from buddybird.voices.speaking import plan_references, pronunciation_for
@@ -33,8 +33,11 @@ SHIFT_SECONDS = 0.5
 def make_references(order: ReferenceOrder) -> None:
     """All appear together, so that no clip is judged by some of them, and none appears once the order is cancelled."""
     word, uploads = order.word, []
-    for voice, delivery in plan_references(voices_for(word)):
-        sounds = pronunciation_for(word.text, voice.language, word.pronunciation, voice.version.spec)
+
+    def sounds_for(voice: Voice) -> str:
+        return pronunciation_for(word.text, voice.language, word.pronunciation, voice.version.spec)
+
+    for voice, sounds, delivery in plan_references(voices_for(word), sounds_for):
         uploads.append((voice, spoken(voice, sounds, delivery)))
         check_reference(uploads[-1][1].samples)
     with transaction.atomic():

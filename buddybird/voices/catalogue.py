@@ -23,7 +23,7 @@ from buddybird.voices.bundle import Bundle
 from buddybird.voices.contract import Synthesiser, language_of
 from buddybird.voices.models import HeldOutSet, SpokenSample, Voice
 from buddybird.voices.orders import retry_failed_orders
-from buddybird.voices.shipped import LICENCES, shipped_bundle, shipped_hearings
+from buddybird.voices.shipped import NAMES, shipped_bundle, shipped_hearings
 from buddybird.voices.speaking import clearest_first, no_voice
 from buddybird.voices.text.pronounce import guess_language
 
@@ -35,14 +35,13 @@ def register_bundle(bundle: Bundle, **fields: Any) -> ModelVersion:
 
 def register_shipped_voices(say: Callable[[str], None]) -> None:
     """Clips can be judged without a voice, so one that will not download waits for the next start."""
-    for name in LICENCES:
+    for name in NAMES:
         if not Voice.objects.filter(version__spec__name=name).exists():
             say(f"Preparing the voice {name}. This is done once.")
             try:
                 record_hearings(register_bundle(shipped_bundle(name)), shipped_hearings(name))
             except ModelError as error:
                 say(f"{error} Until then, {name} speaks no typed words.")
-                return
 
 
 @transaction.atomic
@@ -71,7 +70,7 @@ def synthesiser_of(version: ModelVersion) -> Synthesiser:
     return _synthesiser(version.digest)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=len(NAMES))
 def _synthesiser(digest: str) -> Synthesiser:
     version = ModelVersion.objects.get(digest=digest)
     return Bundle(version.spec, arrays_of(version)).synthesiser()

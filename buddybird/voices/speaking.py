@@ -1,7 +1,7 @@
 """From a word to finished audio: a prompt to play, or references to judge by."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -58,13 +58,21 @@ def clearest_first(offers: Sequence[OfferT]) -> list[OfferT]:
     return sorted(offers, key=lambda offer: (language_of(offer.accent) != offer.language, offer.phrases_cer))
 
 
-def plan_references(offers: Sequence[OfferT]) -> list[tuple[OfferT, Delivery]]:
-    """As many speakers as there are, since the bird will sound like none of them; then other paces."""
-    by_speaker: dict[str, OfferT] = {}
+def plan_references(
+    offers: Sequence[OfferT], sounds_for: Callable[[OfferT], str]
+) -> list[tuple[OfferT, str, Delivery]]:
+    """As many speakers as can say the word, since the bird will sound like none of them; then other paces."""
+    by_speaker: dict[str, tuple[OfferT, str]] = {}
+    refusals = []
     for offer in clearest_first(offers):
-        by_speaker.setdefault(offer.speaker, offer)
+        try:
+            by_speaker.setdefault(offer.speaker, (offer, sounds_for(offer)))
+        except VoiceError as refusal:
+            refusals.append(refusal)
+    if not by_speaker:
+        raise refusals[0]
     plans = itertools.islice(itertools.product(REFERENCE_PACES, by_speaker.values()), REFERENCES_A_WORD)
-    return [(offer, Delivery(offer.speaker, offer.accent, pace=pace)) for pace, offer in plans]
+    return [(offer, sounds, Delivery(offer.speaker, offer.accent, pace=pace)) for pace, (offer, sounds) in plans]
 
 
 def no_voice(language: str) -> VoiceError:

@@ -45,7 +45,7 @@ def test_references_use_every_speaker_in_a_native_accent_before_another_pace():
         Hearing("june", "en", "en-US", False, 9.0),
         Hearing("ann", "en", "en-US", True, 5.0),
     ]
-    planned = [(each.speaker, each.accent, each.pace) for _, each in plan_references(offers)]
+    planned = [(each.speaker, each.accent, each.pace) for *_, each in plan_references(offers, lambda _: "a")]
     assert planned[:3] == [("ann", "en-US", 1), ("june", "en-US", 1), ("ann", "en-US", 0.85)]
     assert len(set(planned)) == 6
 

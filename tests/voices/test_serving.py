@@ -22,7 +22,7 @@ from tests.voices.cast import median_hz
 
 @pytest.fixture
 def version(db, monkeypatch):
-    monkeypatch.setattr(catalogue, "LICENCES", ["en_US-john-medium"])
+    monkeypatch.setattr(catalogue, "NAMES", ["en_US-john-medium"])
     catalogue.register_shipped_voices(print)
     return Voice.objects.get().version
 
@@ -214,6 +214,24 @@ def test_a_word_changed_to_the_unspeakable_loses_its_old_sound(hello, speak):
     assert (origins(hello), ReferenceOrder.objects.get().error_code) == (set(), "unspeakable")
 
 
+@pytest.mark.parametrize(
+    ("pronunciation", "speakers"), [("", {"john", "allison", "carlo", "ivrvoice", "june"}), ("ˈɨmi", {"john"})]
+)
+def test_references_come_from_every_speaker_that_can_say_the_word(
+    household, speak, monkeypatch, pronunciation, speakers
+):
+    monkeypatch.setattr(catalogue, "NAMES", ["rad-mmm-small"])
+    catalogue.register_shipped_voices(print)
+    word = household.words.create(text="yummy", pronunciation=pronunciation)
+
+    speak()
+
+    sources = word.references.values_list("source", flat=True)
+    assert {
+        voice.speaker for voice in Voice.objects.all() for source in sources if source.endswith(str(voice))
+    } == speakers
+
+
 def test_preset_words_get_none(db):
     Word.objects.create(text="hello")
     assert not ReferenceOrder.objects.exists()
@@ -223,5 +241,5 @@ def test_preset_words_get_none(db):
 def test_the_command_speaks_into_a_file(tmp_path):
     call_command("voices", "say", "Pretty bird", str(tmp_path / "out.wav"), "--speaker", "LJSpeech")
     assert len(decode(tmp_path / "out.wav")) > 12_000
-    with pytest.raises(CommandError, match=r"Choose from john, ljspeech"):
+    with pytest.raises(CommandError, match=r"Choose from allison, carlo, ivrvoice, john, june, ljspeech"):
         call_command("voices", "say", "hi", str(tmp_path / "out.wav"), "--speaker", "nobody")

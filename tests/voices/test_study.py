@@ -8,6 +8,8 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from buddybird.audio.decode import decode, to_wav
+from buddybird.voices.assessment import recogniser
+from buddybird.voices.assessment.error_rate import character_error_rate
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.catalogue import record_hearings, register_bundle
@@ -36,6 +38,20 @@ def john_says(text):
 def test_speech_is_still_understood_through_the_mel_and_griffin_lim():
     vocoded = griffin_lim(mel_spectrogram(john_says("what are you doing")))
     assert Recogniser("whisper-tiny").transcribe([vocoded], "en")[0].lower().startswith("what are you doing")
+
+
+@pytest.mark.parametrize("speaker", ["allison", "carlo"])
+def test_our_shipped_voice_is_understood_in_english(speaker):
+    said = ["what are you doing", "see you later", "good morning"]
+    clips = [loaded("rad-mmm-small")[1].speak(pronounce(text, "en"), Delivery(speaker, "en-US")) for text in said]
+    assert character_error_rate(said, Recogniser("whisper-tiny").transcribe(clips, "en"), "en") < 15
+
+
+def test_what_a_short_window_makes_whisper_repeat_is_heard_again(monkeypatch):
+    monkeypatch.setitem(recogniser.QUICK_WINDOW_SECONDS, "whisper-tiny", 6)
+    clips, listener = [john_says(text) for text in ("hello", "good morning", "water")], Recogniser("whisper-tiny")
+    assert any(map(recogniser.ECHO.search, listener._listen(clips, "en", 6)))
+    assert not any(map(recogniser.ECHO.search, listener.transcribe(clips, "en")))
 
 
 @pytest.mark.django_db(transaction=True)

@@ -1,7 +1,9 @@
 """Whisper as the listener."""
 
 import math
+import re
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +18,10 @@ from buddybird.voices.errors import VoiceError
 
 BATCH = 12
 LEAD_IN = SAMPLE_RATE // 5
-# Whisper pads every clip to 30 s. Cutting its position table is eight times quicker, but makes tiny repeat itself.
-WINDOW_SECONDS = {"whisper-small": 6}
+FULL_WINDOW_SECONDS = 30
+# A shorter window is several times quicker, but makes Whisper repeat itself: small now and then, the others often.
+QUICK_WINDOW_SECONDS = {"whisper-small": 6}
+ECHO = re.compile(r"(\w.{2,}?)\W*\1", re.IGNORECASE)
 POSITIONS_A_SECOND = 50
 DECODER_FILES = ("generation_config.json", "tokenizer.json", "tokenizer_config.json")
 
@@ -33,23 +37,33 @@ class Recogniser:
             hub_file(PRESETS[preset].repository, file, revision)
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
-        seconds = WINDOW_SECONDS.get(preset, 30)
-        self._features = transformers.WhisperFeatureExtractor.from_pretrained(folder, chunk_length=seconds)
+        self._window = QUICK_WINDOW_SECONDS.get(preset, FULL_WINDOW_SECONDS)
+        self._features = partial(transformers.WhisperFeatureExtractor.from_pretrained, folder)
         self._tokenizer = transformers.WhisperTokenizer.from_pretrained(folder)
         # Twice as quick on a CPU that has it, and several times slower on one that has not.
         precision = torch.bfloat16 if torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
         self._model: Any = transformers.WhisperForConditionalGeneration.from_pretrained(folder, dtype=precision)
-        self._model.config.max_source_positions = positions = seconds * POSITIONS_A_SECOND
-        encoder = self._model.model.encoder
-        encoder.embed_positions = torch.nn.Embedding.from_pretrained(encoder.embed_positions.weight[:positions])
         self._model.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._positions = self._model.model.encoder.embed_positions.weight
 
     def transcribe(self, clips: Sequence[Samples], language: str) -> list[str]:
         """Greedy, told the language and nothing of the text."""
+        heard = self._listen(clips, language, self._window)
+        if self._window < FULL_WINDOW_SECONDS:
+            doubted = [index for index, text in enumerate(heard) if ECHO.search(text)]
+            again = self._listen([clips[index] for index in doubted], language, FULL_WINDOW_SECONDS)
+            for index, text in zip(doubted, again, strict=True):
+                heard[index] = text
+        return heard
+
+    def _listen(self, clips: Sequence[Samples], language: str, seconds: int) -> list[str]:
+        features = self._features(chunk_length=seconds)
+        self._model.config.max_source_positions = count = seconds * POSITIONS_A_SECOND
+        self._model.model.encoder.embed_positions = torch.nn.Embedding.from_pretrained(self._positions[:count])
         heard: list[str] = []
         for start in range(0, len(clips), BATCH):
             batch = [np.pad(with_peak(clip, 0.8), (LEAD_IN, 0)) for clip in clips[start : start + BATCH]]
-            inputs = self._features(batch, sampling_rate=SAMPLE_RATE, return_tensors="pt", return_attention_mask=True)
+            inputs = features(batch, sampling_rate=SAMPLE_RATE, return_tensors="pt", return_attention_mask=True)
             tokens = self._model.generate(
                 **inputs.to(self._model.device, self._model.dtype),
                 language=language,

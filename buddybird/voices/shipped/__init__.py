@@ -12,15 +12,20 @@ from buddybird.voices.speaking import no_voice, plan_references, pronunciation_f
 from buddybird.voices.text.pronounce import guess_language
 
 FOLDER = Path(__file__).parent
-LICENCES = {
+PIPER_LICENCES = {
     "en_US-john-medium": "Public domain (LibriVox recordings)",
     "en_US-ljspeech-medium": "Public domain (LJ Speech)",
 }
+# Ours is a folder here, as `buddybird voices train --export` wrote it.
+NAMES = (*PIPER_LICENCES, "rad-mmm-small")
 
 
 def shipped_bundle(name: str) -> Bundle:
-    """Downloads it the first time. Raises ModelError."""
-    return Bundle.of_piper(name, LICENCES[name])
+    """A Piper voice is downloaded the first time. Raises ModelError."""
+    if name in PIPER_LICENCES:
+        return Bundle.of_piper(name, PIPER_LICENCES[name])
+    own = Bundle.read(FOLDER / name)
+    return Bundle(own.spec | {"name": name}, own.arrays)
 
 
 def shipped_hearings(name: str) -> list[Hearing]:
@@ -29,7 +34,7 @@ def shipped_hearings(name: str) -> list[Hearing]:
 
 def offers_in(language: str) -> dict[Hearing, str]:
     """The voices that passed there, each with its bundle's name."""
-    hearings = ((hearing, name) for name in LICENCES for hearing in shipped_hearings(name))
+    hearings = ((hearing, name) for name in NAMES for hearing in shipped_hearings(name))
     return {hearing: name for hearing, name in hearings if hearing.passed and hearing.language == language}
 
 
@@ -41,10 +46,8 @@ def loaded(name: str) -> tuple[dict, Synthesiser]:
 
 def synthetic_references(text: str) -> list[Samples]:
     """The references that a new installation gives a word with no recording. Raises VoiceError if it gives none."""
-    language, references = guess_language(text), []
+    language = guess_language(text)
     if not (offers := offers_in(language)):
         raise no_voice(language)
-    for offer, delivery in plan_references(list(offers)):
-        spec, voice = loaded(offers[offer])
-        references.append(say(voice, pronunciation_for(text, language, "", spec), delivery))
-    return references
+    plans = plan_references(list(offers), lambda offer: pronunciation_for(text, language, "", loaded(offers[offer])[0]))
+    return [say(loaded(offers[offer])[1], sounds, delivery) for offer, sounds, delivery in plans]
