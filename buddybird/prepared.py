@@ -15,7 +15,6 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models.sql import UpdateQuery
-from django.db.models.sql.compiler import SQLCompiler
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
@@ -43,7 +42,7 @@ class _Statement:
     arguments: list[str]
 
     @classmethod
-    def of(cls, compiler: SQLCompiler) -> Self:
+    def of(cls, compiler: Any) -> Self:
         """Constants go into the text, so that one plan suits every call and may use a partial index."""
         sql, parameters = compiler.as_sql()
         quoted = compiler.connection.schema_editor().quote_value
@@ -65,7 +64,7 @@ class _Statement:
                 from django.db.backends.postgresql.base import ServerBindingCursor
 
                 # With this kind of cursor the server keeps the statement's plan.
-                cursor.cursor = ServerBindingCursor(connection.connection)
+                cursor.cursor = ServerBindingCursor(connection.connection)  # type: ignore[call-arg]
             cursor.execute(self.sql, [adapted(values[name]) for name in self.arguments])
             yield cursor
 

@@ -12,6 +12,7 @@ class Config:
     instance_norm: bool
     dropout: float
     context_width: int
+    sketch_layers: int
     flow_steps: int
     flow_layers: int
     flow_kernel: int
@@ -37,6 +38,7 @@ SMALL = Config(
     instance_norm=False,  # A single word is too short for it.
     dropout=0.1,
     context_width=96,
+    sketch_layers=3,
     flow_steps=4,
     flow_layers=3,
     flow_kernel=3,
@@ -51,7 +53,7 @@ SMALL = Config(
     hard_alignment_from=1_000,
     binarisation_from=1_500,
 )
-# For a GPU and a few hours of speech. It exports to 15 MB.
+# For a GPU and a few hours of speech.
 MEDIUM = replace(
     SMALL,
     token_width=248,
@@ -68,6 +70,7 @@ FULL = Config(
     instance_norm=True,
     dropout=0.5,
     context_width=528,
+    sketch_layers=3,
     flow_steps=8,
     flow_layers=4,
     flow_kernel=5,

@@ -41,7 +41,7 @@ class RadMMM(nn.Module):
         self.encoder = TextEncoder(config)
         self.aligner = alignment.Aligner(config.text_width)
         self.context = BiLSTM(2 * (config.text_width + 3) + SPEAKER_WIDTH, config.context_width)
-        self.sketch = Sketch(2 * config.context_width, 2 * config.context_width)
+        self.sketch = Sketch(2 * config.context_width, config.sketch_layers)
         self.flow = Flow(2 * BANDS, 2 * config.context_width, config)
         self.duration, self.pitch, self.voicing, self.energy = (Predictor(config) for _ in range(4))
         self.pitch_scale = PitchScale(speakers)

@@ -12,16 +12,14 @@ from buddybird.voices.mel import BANDS, HIGHEST_HZ, LOWEST_HZ
 from buddybird.voices.radmmm.flow import pair
 from buddybird.voices.radmmm.layers import MaskedConv
 
-LAYERS = 3
-
 
 class Sketch(nn.Module):
     """An envelope, and the depth of the harmonics' ripple on it. Pitch alone says where the harmonics fall."""
 
-    def __init__(self, context: int, width: int) -> None:
+    def __init__(self, width: int, layers: int) -> None:
         super().__init__()
-        self.start = nn.Conv1d(context, width, 1)
-        self.convs = nn.ModuleList(MaskedConv(width, width, 3) for _ in range(LAYERS))
+        self.start = nn.Conv1d(width, width, 1)
+        self.convs = nn.ModuleList(MaskedConv(width, width, 3) for _ in range(layers))
         self.end = nn.Conv1d(width, 4 * BANDS, 1)
         centres = librosa.mel_frequencies(BANDS + 2, fmin=LOWEST_HZ, fmax=HIGHEST_HZ)[1:-1, None]
         self.register_buffer("centres", torch.tensor(centres, dtype=torch.float32), persistent=False)
