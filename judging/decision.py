@@ -24,8 +24,8 @@ WHOLE_WORD_SHARE = 0.45
 class Fusion:
     """How much the word's weaker half, and its margin over competitors, count beside its fit."""
 
-    weaker_half: float = 0.35
-    margin: float = 0.6
+    weaker_half: float = 0.25
+    margin: float = 1.3
     fit: float = 1.0
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from buddybird.audio.decode import Samples
+from buddybird.audio.decode import Samples, decode
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.heard import Heard
 from buddybird.labelled import PARROT_KINDS, Example, Progress
 from buddybird.manifests import read_examples
-from buddybird.practice import COHORT, MANIFEST
+from buddybird.practice import COHORT, MANIFEST, SYLLABLE_FOLDER
 from buddybird.spelling import word_key
 from judging.space import features, reference_features
 
@@ -57,3 +57,5 @@ def practice_examples() -> Iterator[Example]:
             ]
             yield replace(example, kind="mimic", load=seeded(simulated_mimic, speech, index, 0))
             yield replace(example, kind="non_speech", word="", load=seeded(simulated_non_speech, voice, index, 1))
+    for path in sorted(SYLLABLE_FOLDER.glob("*.ogg")):
+        yield Example(partial(decode, path), "reference", COHORT, path.stem)

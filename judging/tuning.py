@@ -21,7 +21,7 @@ LEAST_GAIN = 0.003
 
 
 def fit_fusion(trials: Sequence[Trial], default: Fusion) -> Fusion:
-    """The weights with the best 4b on held-out trials. A wrong word is untaught there, as it is for the cap."""
+    """The weights with the best 4b on held-out trials."""
     from sklearn.metrics import roc_auc_score
 
     trials = [trial for trial in trials if not trial.single_reference]
@@ -31,13 +31,13 @@ def fit_fusion(trials: Sequence[Trial], default: Fusion) -> Fusion:
     caps = np.concatenate([[cap_of(trial)] * len(trial.words) for trial in trials])
 
     def merit(fusion: Fusion) -> float:
-        values, aucs = [trial.values(trial.others, fusion) for trial in trials], []
+        values, aucs = [_as_taught(trial, fusion) for trial in trials], []
         for cap in np.unique(caps[others]):
             scores, kept = np.concatenate([each[CAPPED_TESTS[cap]] for each in values]), said | (others & (caps == cap))
             aucs.append(roc_auc_score(said[kept], scores[kept]))
         return sum(aucs) / max(len(aucs), 1) + LEAST_GAIN * (fusion == default)
 
-    grid = product(sorted({0.0, default.weaker_half, 0.5}), (0.5, 1.0, 2.0) if default.fit else (1.0,))
+    grid = product((0.0, 0.25, 0.5), (0.5, 1.0, 2.0) if default.fit else (1.0,))
     return max((replace(default, weaker_half=half, margin=default.margin * times) for half, times in grid), key=merit)
 
 
@@ -57,3 +57,7 @@ def word_offsets(trials: Sequence[Trial], fusion: Fusion) -> dict[str, dict[str,
             if len(scores) >= LEAST_NEGATIVES and excess > 0:
                 offsets[word_digest(word)][CAPPED_TESTS[cap]] = excess
     return dict(offsets)
+
+
+def _as_taught(trial: Trial, fusion: Fusion) -> dict[str, np.ndarray]:
+    return trial.values(trial.said | trial.others, fusion)

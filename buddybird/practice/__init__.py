@@ -7,3 +7,5 @@ MANIFEST = FLOCK / "manifest.csv"
 QUIET_CLIP = FLOCK / "quiet.ogg"
 # The household whose words compete with every real one.
 COHORT = "cohort"
+# More of the cohort: words of one syllable, each in a file named after it.
+SYLLABLE_FOLDER = FLOCK.with_name("syllables")

@@ -12,10 +12,10 @@ from tqdm import tqdm
 from buddybird.audio.calls import household_noise
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.rooms import as_uploaded, hiss
-from buddybird.practice import COHORT, FLOCK, MANIFEST, QUIET_CLIP
+from buddybird.practice import COHORT, FLOCK, MANIFEST, QUIET_CLIP, SYLLABLE_FOLDER
 from buddybird.practice.renditions import as_recorded, simulated_mimic, simulated_non_speech
-from buddybird.practice.speakers import SPEAKERS, speak
-from buddybird.practice.vocabulary import VOCABULARY
+from buddybird.practice.speakers import PIPER_SPEAKERS, SPEAKERS, speak
+from buddybird.practice.vocabulary import SYLLABLES, VOCABULARY
 
 # Every household teaches these, so that the flock can be evaluated; the rest only serve calibration.
 COMMON_WORDS = ("안녕", "안녕하세요", "사랑해", "pretty bird", "buenos días")
@@ -77,5 +77,15 @@ def make_flock() -> None:
             writer.writerow([name, household, kind, word, *bird, "yes"])
 
 
+def make_syllables() -> None:
+    shutil.rmtree(SYLLABLE_FOLDER, ignore_errors=True)
+    SYLLABLE_FOLDER.mkdir()
+    rng = np.random.default_rng(0)
+    for index, syllable in enumerate(SYLLABLES):
+        said = speak(PIPER_SPEAKERS[index % 2], "en-us", syllable, rng)
+        write_opus(SYLLABLE_FOLDER / f"{syllable}.ogg", as_recorded(said, rng))
+
+
 if __name__ == "__main__":
     make_flock()
+    make_syllables()

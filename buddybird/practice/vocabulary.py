@@ -21,3 +21,11 @@ _WORDS = {
 VOCABULARY: list[tuple[str, str]] = [
     (language, word) for language, words in _WORDS.items() for word in words.split(", ")
 ]
+
+# Near misses for a short taught word: each vowel between several kinds of consonant. Few would be taught to a bird.
+SYLLABLES = (
+    "beak deem heap lean seat weed bid gym lip pin sick wit bake day fame lace paid wane "
+    "bet den fell neck says web back dam fad lap ran tag bar dock fond mop rod shot "
+    "bought core fall lawn pause tore boat dome foe load nose rope boom do hoop loot sued tune "
+    "bud duck fun much rub sum bide dime high like pine vice bout cow foul loud noun shout"
+).split()
