@@ -117,7 +117,7 @@ def report(tally: Tally) -> None:
             hits, count = int(np.sum(tally[situation, kind])), len(tally[situation, kind])
             low, high = binomtest(hits, count).proportion_ci()
             print(f"  {kind:<14}{rate:7.1%}  ({hits} of {count}; {low:.1%} to {high:.1%})")
-        if rates.get("recognised") and "wrong word" in rates:
+        if rates.get("recognised") and {"wrong word", "non_speech"} <= rates.keys():
             right = rates["recognised"] / (
                 rates["recognised"] + rates["wrong word"] + SQUAWKS_A_MIMIC * rates["non_speech"]
             )

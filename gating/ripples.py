@@ -27,14 +27,13 @@ def ripples(samples: Samples) -> np.ndarray:
     """The log strength of each rate and scale in each region of the spectrum, pooled over time in four ways."""
     from scipy import fft
 
-    to_bands, across_bands = _filters()
-    power = whisper_power(samples, tail=max(0, SHORTEST - len(samples))) @ to_bands
+    power = whisper_power(samples, tail=max(0, SHORTEST - len(samples))) @ mel_bands()
     levels = np.log(power + FLOOR * power.max() + 1e-20)
     # The padding keeps the clip's end from wrapping round to its start.
     hertz = fft.fftfreq(fft.next_fast_len(len(levels) + 16), WHISPER_HOP / SAMPLE_RATE)
     widths = np.maximum(2, 0.45 * np.abs(RATES))
     across_time = np.exp(-0.5 * ((hertz - RATES[:, None]) / widths[:, None]) ** 2).astype(np.float32)
-    spectrum = fft.fft((levels - levels.mean()) @ across_bands, len(hertz), axis=0)
+    spectrum = fft.fft((levels - levels.mean()) @ _gabors(), len(hertz), axis=0)
     each = np.abs(fft.ifft(spectrum * across_time[:, :, None], axis=1)[:, : len(levels)])
     strength = sum(each[:, :, first::FILTERS_A_REGION] for first in range(FILTERS_A_REGION)) / FILTERS_A_REGION
     loudness = np.exp((levels.max(axis=1) - levels.max()) / 3)
@@ -43,12 +42,20 @@ def ripples(samples: Samples) -> np.ndarray:
 
 
 @cache
-def _filters() -> tuple[np.ndarray, np.ndarray]:
-    """From a power spectrum to mel bands, and from those to a complex Gabor filter for each scale and place."""
-    import librosa
+def mel_bands() -> np.ndarray:
+    """[bins, bands] on Slaney's scale. To ask librosa would cost each worker 2 s and 135 MB."""
+    # The scale is linear up to mel 15, which is 1 kHz, and then takes 27 mels to rise 6.4 times.
+    mels = np.linspace(LOWEST_HZ * 15 / 1000, 15 + 27 * np.log(SAMPLE_RATE / 2000) / np.log(6.4), BANDS + 2)
+    edges = 1000 * np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
+    hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
+    triangles = np.column_stack([np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
+    return (triangles / triangles.sum(axis=0)).astype(np.float32)
 
-    to_bands = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=LOWEST_HZ, norm=1).T
+
+@cache
+def _gabors() -> np.ndarray:
+    """[bands, filters]: a complex wave under a bell, for each scale and place."""
     places = REGIONS * FILTERS_A_REGION
     distances = np.arange(BANDS)[:, None] - (np.arange(places) + 0.5) * BANDS / places
     gabors = [scale * np.exp(1j * (turn := 2 * np.pi * scale * distances) - 0.08 * turn**2) for scale in SCALES]
-    return to_bands, np.concatenate(gabors, axis=1).astype(np.complex64)
+    return np.concatenate(gabors, axis=1).astype(np.complex64)

@@ -1,3 +1,4 @@
+import librosa
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -5,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.signal import chirp
 
 from buddybird.audio.decode import SAMPLE_RATE
-from gating.ripples import POOLS, RATES, RIPPLE_VALUES, ripples
+from gating.ripples import POOLS, RATES, RIPPLE_VALUES, mel_bands, ripples
 
 TIME = np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE
 
@@ -14,6 +15,11 @@ def by_rate(samples):
     """The mean pool, summed over scales and regions."""
     means = np.exp(ripples(samples.astype(np.float32))).reshape(POOLS, len(RATES), -1)[0]
     return dict(zip(RATES.tolist(), means.sum(axis=1), strict=True))
+
+
+def test_the_bands_are_librosas():
+    expected = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=400, n_mels=64, fmin=100, norm=1)
+    assert mel_bands() == pytest.approx(expected.T, abs=1e-6)
 
 
 @pytest.mark.parametrize("rate", [4, 12, 30])
