@@ -97,7 +97,7 @@ def copy_rows(cursor: Any, clip: Any, seeded: dict[str, str]) -> None:
         changed = {"id": number, "clip_id": "seed.id", "household_id": "seed.household_id"} | changed
         changed = dict.fromkeys(["created_at", "captured_at", "queued_at"], when) | changed
         quoted = {name: connection.ops.quote_name(name) for name in names}
-        values = ", ".join(changed.get(name, f"model.{quoted[name]}") for name in names)
+        values = ", ".join(changed.get(name, f"model.{quoted[name]}") for name in names).replace("%", "%%")
         cursor.execute(
             f"INSERT INTO {table} ({', '.join(quoted.values())}) SELECT {values} FROM seed CROSS JOIN {table} model"
             f" WHERE model.{row._meta.pk.column} = %s AND {where.replace('%', '%%')}",
