@@ -56,6 +56,11 @@ def open_session(path: Path | bytes) -> Any:
     import onnxruntime
     from llvmlite.binding import get_host_cpu_features
 
+    if isinstance(path, bytes):  # A session that is made from bytes keeps them, beside its own copy.
+        with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+            file.write(path)
+            file.flush()
+            return open_session(Path(file.name))
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = _hardware.threads
