@@ -23,9 +23,10 @@ VOCABULARY: list[tuple[str, str]] = [
 ]
 
 # Near misses for a short taught word: each vowel between several kinds of consonant. Few would be taught to a bird.
-SYLLABLES = (
+_SYLLABLES = (
     "beak deem heap lean seat weed bid gym lip pin sick wit bake day fame lace paid wane "
     "bet den fell neck says web back dam fad lap ran tag bar dock fond mop rod shot "
     "bought core fall lawn pause tore boat dome foe load nose rope boom do hoop loot sued tune "
     "bud duck fun much rub sum bide dime high like pine vice bout cow foul loud noun shout"
-).split()
+)
+SYLLABLES = _SYLLABLES.split()
