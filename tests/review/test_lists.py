@@ -53,7 +53,9 @@ def test_a_long_list_is_never_counted_to_its_end(desk, bird):
         first = desk.get(CLIPS).text
         desk.get("/admin/")
 
-    counts = [query["sql"] for query in queries if "COUNT(" in query["sql"] and "households_clip" in query["sql"]]
+    # Django logs no text for a statement that PostgreSQL has already prepared.
+    logged = [query["sql"] for query in queries if query["sql"]]
+    counts = [sql for sql in logged if "COUNT(" in sql and "households_clip" in sql]
     assert counts and all("LIMIT" in sql for sql in counts)
     assert "500+ results" in first and "Select all 500+ clips" in first
     assert len(listed(desk, p=13)) == 20
