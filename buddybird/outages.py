@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.db.models.fields.files import FieldFile
 
 
@@ -11,7 +11,8 @@ class StorageOutage(Exception):
     pass
 
 
-DATABASE_OUTAGES = (OperationalError, InterfaceError)
+# PostgreSQL calls it "internal" when it has become read-only, or a file of its own meets a quota.
+DATABASE_OUTAGES = (OperationalError, InterfaceError, InternalError)
 OUTAGES = (*DATABASE_OUTAGES, StorageOutage)
 
 

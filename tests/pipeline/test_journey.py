@@ -106,6 +106,20 @@ def test_a_database_outage_uses_no_attempts(make_clip, live):
     assert state(clip) == ("pending", "queued", 0)
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_database_that_turns_read_only_uses_no_attempts(make_clip, live):
+    make_clip()
+    clip = RoundRobin("test").claim()
+    # As after a failover: it lasts until the worker connects anew.
+    read_only = {"sqlite": "PRAGMA query_only = on", "postgresql": "SET default_transaction_read_only = on"}
+    with connection.cursor() as cursor:
+        cursor.execute(read_only[connection.vendor])
+
+    assert not judge_claimed(clip, live)
+
+    assert state(clip) == ("pending", "queued", 0)
+
+
 def test_a_clip_whose_file_is_lost_fails_alone_and_can_be_retried(make_clip, work):
     lost, fine = make_clip(), make_clip()
     content = lost.audio.read()
