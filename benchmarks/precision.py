@@ -12,7 +12,7 @@ from evaluation.study.evaluate import evaluate_recipe
 
 if __name__ == "__main__":
     entries = [entry for entry in read_examples(Path(sys.argv[1])) if entry.kind not in ("human", "noise")]
-    for precision in ("float32", "int8"):
+    for precision in ("float32", "int8-balanced"):
         study = evaluate_recipe(entries, Encoder.named(sys.argv[2], precision))
         for run in study.runs:
             figures = (f"{pool} {study.measures.overall(run, pool)['4b'][0]:.4f}" for pool in ("pooled", "own"))

@@ -114,15 +114,22 @@ def speed(site: Installation, phone: Phone, clips: int) -> None:
     print(tabulate(rows, headers, floatfmt=".1f", disable_numparse=[3, 4]))
 
 
+def speak_in_every_voice(phone: Phone) -> None:
+    """A long phrase, at another pitch, which loads the most."""
+    word = phone.call("POST", "words/", json={"text": "good morning my pretty bird, and how are you today"})["id"]
+    prompts = f"words/{word}/prompts/"
+    for voice in phone.call("GET", "voices/?language=en")["results"]:
+        phone.call("POST", prompts, json={"voice": voice["id"], "pitch": 2})
+    wait_for(lambda: all(each["state"] == "ready" for each in phone.call("GET", prompts)["results"]), "the prompts")
+
+
 def memory(site: Installation, phone: Phone, clips: int) -> None:
     """A tenth of the clips are uploaded, and judged ten times. Most are short, and the longest is at the limit."""
     from buddybird.households.models import Clip
     from buddybird.pipeline.queue import judge_again
 
     [worker], rng = site.running("clips"), np.random.default_rng(0)
-    # A typed word has the worker load every voice.
-    word = phone.call("POST", "words/", json={"text": "good morning"})["id"]
-    wait_for(lambda: phone.call("GET", f"words/{word}/")["synthetic_references"]["state"] == "ready", "its references")
+    speak_in_every_voice(phone)
     # No two are of one length, since a runtime may keep a plan for each.
     for seconds in (60, *rng.uniform(1, 10, 5), *rng.uniform(0.3, 0.8, clips // 10 - 6)):
         phone.upload(mimic_of(seconds, site.folder), next(client_ids))

@@ -7,7 +7,7 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders import perch
-from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.encoder import Encoder, Precision
 from buddybird.encoders.heard import Heard
 from buddybird.encoders.presets import PRESETS
 from gating.ripples import ripples
@@ -29,6 +29,7 @@ class Embedder:
     name: str
     revision: str
     extended: bool = False
+    precision: Precision = "int8"
 
     @classmethod
     def named(cls, text: str) -> Self:
@@ -36,13 +37,13 @@ class Embedder:
         if text in perch.REVISIONS:
             return cls(text, perch.current_revision(text))
         encoder = Encoder.named(text)
-        return cls(encoder.title, encoder.revision)
+        return cls(encoder.title, encoder.revision, precision=encoder.precision)
 
     @property
     def encoder(self) -> Encoder | None:
         if self.name in perch.REVISIONS:
             return None
-        return replace(Encoder.named(self.name, revision=self.revision), slowed=True)
+        return replace(Encoder.named(self.name, self.precision, self.revision), slowed=True)
 
     @property
     def key(self) -> str:

@@ -13,6 +13,7 @@ from judging.rejection import soft_best
 
 # A competitor counts where it explains this share of the word's stretch, so words apart in a clip do not compete.
 COVER = 0.4
+PRODUCT_CELLS = 2**20
 
 
 @dataclass(frozen=True)
@@ -46,21 +47,20 @@ def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], coh
     """`words` holds each word's models."""
     bank = Bank.of([model for models in words for model in models])
     firsts = np.cumsum([0, *map(len, words)])
-    similarity = bank.frames @ clip.T
-    scores, starts = scorer.endings(similarity, bank.offsets)
+    scores, starts = _endings(bank, clip, scorer)
     tops = scores.max(axis=1)
 
     model = np.array([tops[first:last].argmax() for first, last in pairwise(firsts)])
     stretch, halves = np.empty((len(words), 2), dtype=np.int64), np.full((len(words), 2), NO_FIT)
     for word, index in enumerate(firsts[:-1] + model):
-        rows = similarity[bank.offsets[index] : bank.offsets[index + 1]]
+        rows = bank.frames[bank.offsets[index] : bank.offsets[index + 1]] @ clip.T
         path = scorer.path(rows)
         stretch[word] = (path[0], path[-1]) if len(path) else (0, len(clip) - 1)
         if len(path):
             along, middle = rows[np.arange(len(path)), path], len(path) // 2
             halves[word] = along[:middle].mean(), along[middle:].mean()
 
-    cohort_scores = best_on_stretches(*scorer.endings(cohort.frames @ clip.T, cohort.offsets), stretch, COVER)
+    cohort_scores = best_on_stretches(*_endings(cohort, clip, scorer), stretch, COVER)
     return Evidence(
         fit=_mean_by_word(tops, firsts),
         halves=halves,
@@ -69,6 +69,16 @@ def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], coh
         rivals=_mean_by_word(best_on_stretches(scores, starts, stretch, COVER), firsts),
         cohort=soft_best(cohort_scores, 1.0),
     )
+
+
+def _endings(bank: Bank, clip: np.ndarray, scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
+    """Each is [models, clip frames]. For a long clip, a few models are aligned at a time."""
+    models = len(bank.offsets) - 1
+    step = max(1, PRODUCT_CELLS * models // (len(bank.frames) * len(clip)))
+    groups = (bank.offsets[first : first + step + 1] for first in range(0, models, step))
+    parts = [scorer.endings(bank.frames[edges[0] : edges[-1]] @ clip.T, edges - edges[0]) for edges in groups]
+    scores, starts = map(np.concatenate, zip(*parts, strict=True))
+    return scores, starts
 
 
 def _mean_by_word(scores: np.ndarray, firsts: np.ndarray) -> np.ndarray:

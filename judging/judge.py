@@ -82,9 +82,9 @@ class Judge:
         return EncodedReference(self.space.reference(reference_features(samples, self.encoder)))
 
     def encode_clip(self, heard: Heard) -> EncodedClip:
-        from judging.space import features
+        from judging.space import feature_pieces
 
-        frames = self.space.clip(features(heard, self.encoder))
+        frames = np.concatenate([self.space.clip(piece) for piece in feature_pieces(heard, self.encoder)])
         return EncodedClip(frames, heard.seconds(self.encoder, 0), heard.seconds(self.encoder, len(frames)))
 
     def match(

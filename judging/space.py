@@ -4,7 +4,7 @@ A projection keeps the directions in which aligned frames of mimics and referenc
 frame is marked down by how well it matches anything at all, which is this judge's filler model.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -29,8 +29,12 @@ FILLER_WEIGHT = 0.5
 
 
 def features(heard: Heard, encoder: Encoder) -> np.ndarray:
+    return np.concatenate(list(feature_pieces(heard, encoder)))
+
+
+def feature_pieces(heard: Heard, encoder: Encoder) -> Iterator[np.ndarray]:
     """[frames, layers * values]: the encoder's telling layers side by side, each at unit length."""
-    return np.concatenate(unit_rows(heard.states(encoder)[encoder.telling_layers]), axis=1)
+    return (np.concatenate(unit_rows(states[encoder.telling_layers]), axis=1) for states in heard.pieces(encoder))
 
 
 def reference_features(samples: Samples, encoder: Encoder) -> list[np.ndarray]:
@@ -126,7 +130,9 @@ class Space:
 
 def _mark(frames: np.ndarray, filler: np.ndarray) -> np.ndarray:
     nearest = max(1, round(NEIGHBOURS * len(filler)))
-    return FILLER_WEIGHT * np.partition(frames @ filler.T, -nearest, axis=1)[:, -nearest:].mean(axis=1)
+    likeness = frames @ filler.T
+    likeness.partition(-nearest, axis=1)
+    return FILLER_WEIGHT * likeness[:, -nearest:].mean(axis=1)
 
 
 def averaged(renditions: Sequence[np.ndarray]) -> np.ndarray:

@@ -10,16 +10,19 @@ from buddybird.encoders.architectures import is_base_wav2vec, wav2vec_states, wh
 from buddybird.encoders.download import ModelError
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.graph import Graph
+from buddybird.encoders.levels import input_levels
 from buddybird.encoders.pretrained import Pretrained
 from buddybird.encoders.runtime import GRAPH_FILE, GRAPH_INPUT
 
 
 def write_graph(encoder: Encoder, weights: Path, target: Path) -> None:
     pretrained = Pretrained(weights, encoder)
-    graph = Graph(int8=encoder.precision == "int8")
+    graph = Graph(int8=encoder.precision != "float32")
     if pretrained.family == "whisper" and pretrained.model.config.model_type == "whisper":
         states = whisper_states(graph, GRAPH_INPUT, pretrained)
     elif pretrained.family == "wav2vec" and is_base_wav2vec(pretrained.model.config):
+        if encoder.precision == "int8-balanced":
+            graph.levels = input_levels(pretrained)
         states = wav2vec_states(graph, GRAPH_INPUT, pretrained)
     else:
         raise ModelError(f"The model in {weights} does not have {encoder.preset}'s architecture.")

@@ -1,6 +1,7 @@
 """The one contract that every speech encoder meets."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, Self
@@ -12,7 +13,7 @@ from buddybird.audio.level import sped_up
 from buddybird.encoders.download import current_revision
 from buddybird.encoders.presets import PRESETS, parse_encoder
 
-Precision = Literal["float32", "int8"]
+Precision = Literal["float32", "int8", "int8-balanced"]
 
 HOP = 320
 MIN_SAMPLES = SAMPLE_RATE // 10
@@ -39,11 +40,11 @@ class Encoder:
     slowed: bool = False
 
     @classmethod
-    def named(cls, text: str, precision: Precision = "int8", revision: str | None = None) -> Self:
-        """From `PRESET[:LAYER]`. Families with no 8-bit graph run in float32."""
+    def named(cls, text: str, precision: Precision = "int8-balanced", revision: str | None = None) -> Self:
+        """From `PRESET[:LAYER]`. Only wav2vec needs balancing, and families with no 8-bit graph run in float32."""
         name, layer = parse_encoder(text)
-        if PRESETS[name].family not in ("whisper", "wav2vec"):
-            precision = "float32"
+        if (family := PRESETS[name].family) != "wav2vec" and precision != "float32":
+            precision = "int8" if family == "whisper" else "float32"
         return cls(name, layer, revision or current_revision(name), precision)
 
     @property
@@ -79,6 +80,11 @@ class Encoder:
 
     def encode(self, samples: Samples) -> np.ndarray:
         """[layer + 1, frames, values], one each `frame_seconds`. Each clip runs alone, as padding would change it."""
+        pieces = list(self.pieces(samples))
+        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1)
+
+    def pieces(self, samples: Samples) -> Iterator[np.ndarray]:
+        """`encode`'s frames, a few seconds at a time."""
         from buddybird.encoders.runtime import load
 
         run = load(self)
@@ -87,10 +93,8 @@ class Encoder:
         frames = len(samples) // HOP
         longest = SLOWED_PIECE_FRAMES if self.slowed else PIECE_FRAMES
         edges = np.linspace(0, frames, math.ceil(frames / longest) + 1).astype(int)
-        pieces = []
         for first, last in pairwise(edges):
             start = max(0, first - CONTEXT_FRAMES)
             states = run(samples[start * HOP : (last + CONTEXT_FRAMES) * HOP])
             # The study's recipe drops a last frame that reaches past the clip; served versions keep it.
-            pieces.append(states[:, first - start : None if last == frames and self.slowed else last - start])
-        return pieces[0] if len(pieces) == 1 else np.concatenate(pieces, axis=1)
+            yield states[:, first - start : None if last == frames and self.slowed else last - start]

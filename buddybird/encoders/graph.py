@@ -7,6 +7,8 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
+from buddybird.encoders.levels import Levels
+
 CONTRIB = "com.microsoft"
 
 
@@ -19,10 +21,11 @@ def integers(*values: int) -> np.ndarray:
 
 
 class Graph:
-    """With `int8`, matrix products run on 8-bit weights and activations."""
+    """With `int8`, matrix products run on 8-bit weights and activations. Layers that have `levels` are balanced."""
 
     def __init__(self, *, int8: bool) -> None:
         self.int8 = int8
+        self.levels: Levels = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
 
@@ -33,11 +36,13 @@ class Graph:
         """Several layers give their outputs side by side, from one product."""
         weight = np.concatenate([array(layer.weight) for layer in layers]).T
         bias = np.concatenate([_bias(layer) for layer in layers])
+        frames, weight = self._balanced(frames, weight, layers[0])
         return self._product(frames, weight, bias, self._peaks(frames) if self.int8 else None)
 
     def convolution(self, frames: str, layer: torch.nn.Conv1d, *, exact: bool = False) -> str:
         """As one product over gathered windows: ONNX Runtime's 8-bit products far outrun its convolutions."""
         weight = array(layer.weight).transpose(2, 1, 0).reshape(-1, layer.out_channels)
+        frames, weight = self._balanced(frames, weight, layer)
         if padding := int(layer.padding[0]):
             frames = self.op("Pad", frames, integers(padding, 0, padding, 0))
         peaks = None
@@ -80,6 +85,20 @@ class Graph:
         )
         opsets = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=9)
+
+    def _balanced(self, frames: str, weight: np.ndarray, layer: torch.nn.Module) -> tuple[str, np.ndarray]:
+        """The same product, with each channel's size shared between its activations and its weights (SmoothQuant).
+
+        A few loud channels would otherwise leave the others hardly any of a row's 8 bits.
+        """
+        if layer not in self.levels:
+            return frames, weight
+        by_channel = weight.reshape(-1, len(self.levels[layer]), weight.shape[1])
+        sizes = self.levels[layer], np.sqrt(np.square(by_channel).mean(axis=(0, 2)))
+        activations, weights = (np.maximum(size, 0.1 * np.median(size) + 1e-12) for size in sizes)
+        # Powers of two, so that machines whose levels differ in the last digits still write the same graph.
+        factors = np.exp2(np.round(np.log2(activations / weights) / 2))
+        return self.op("Mul", frames, 1 / factors), (by_channel * factors[:, None]).reshape(weight.shape)
 
     def _peaks(self, frames: str) -> str:
         highest, lowest = (self.op(kind, frames, integers(1)) for kind in ("ReduceMax", "ReduceMin"))

@@ -1,6 +1,6 @@
 """A clip made ready for the encoders, which run on it at most once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -33,8 +33,18 @@ class Heard:
 
     def states(self, encoder: Encoder) -> np.ndarray:
         """[layer + 1, frames, values]"""
-        known = [*self._passes, *sorted(self._expected, key=lambda other: -other.layer), encoder]
-        chosen = next(other for other in known if other.covers(encoder))
+        chosen = self._covering(encoder)
         if chosen not in self._passes:
             self._passes[chosen] = chosen.encode(self.samples)
         return self._passes[chosen][: encoder.layer + 1]
+
+    def pieces(self, encoder: Encoder) -> Iterable[np.ndarray]:
+        """`states`, cut along the frames. A pass that serves no one else is not kept: a minute's takes 110 MB."""
+        chosen = self._covering(encoder)
+        if chosen in self._passes or sum(map(chosen.covers, self._expected)) > 1:
+            return [self.states(encoder)]
+        return encoder.pieces(self.samples)
+
+    def _covering(self, encoder: Encoder) -> Encoder:
+        known = [*self._passes, *sorted(self._expected, key=lambda other: -other.layer), encoder]
+        return next(other for other in known if other.covers(encoder))

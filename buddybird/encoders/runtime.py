@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -52,21 +52,33 @@ def use_gpu() -> bool:
     return _hardware.gpu
 
 
-def open_session(path: Path | bytes) -> Any:
+@cache
+def _set_up_onnxruntime() -> None:
+    """An arena keeps the most memory that it ever needed, so all sessions share one. Weights stay out of it."""
+    import onnxruntime as ort
+
+    ort.disable_telemetry_events()
+    cpu = ort.OrtMemoryInfo("Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT)
+    ort.create_and_register_allocator(cpu, None)
+
+
+def open_session(path: Path | bytes | memoryview) -> Any:
     import onnxruntime
     from llvmlite.binding import get_host_cpu_features
 
-    if isinstance(path, bytes):  # A session that is made from bytes keeps them, beside its own copy.
+    if not isinstance(path, Path):  # A session that is made from bytes keeps them, beside its own copy.
         with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
             file.write(path)
             file.flush()
             return open_session(Path(file.name))
-    onnxruntime.disable_telemetry_events()
+    _set_up_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = _hardware.threads
     # Plans for each new clip length would pile up, and spinning threads starve the scoring that follows.
     options.enable_mem_pattern = False
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    options.add_session_config_entry("session.use_env_allocators", "1")
+    options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
     # On x86 without VNNI, signed 8-bit products overflow. Unsigned ones are slower, and exact.
     features = get_host_cpu_features()
     if not (features.get("avx512vnni") or features.get("avxvnni")):

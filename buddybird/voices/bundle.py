@@ -63,7 +63,7 @@ class Bundle:
         return str(self.spec["licence"])
 
     def synthesiser(self) -> Synthesiser:
-        files = {name: array.tobytes() for name, array in self.arrays.items()}
+        files = {name: array.data for name, array in self.arrays.items()}
         if self.spec["kind"] == PIPER:
             return piper.PiperVoice(files["model"], self.spec["config"])
         return OwnVoice(self.spec, files)

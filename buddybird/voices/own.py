@@ -17,7 +17,7 @@ SIGMA = 0.5
 
 
 class OwnVoice:
-    def __init__(self, spec: Mapping[str, Any], graphs: Mapping[str, bytes]) -> None:
+    def __init__(self, spec: Mapping[str, Any], graphs: Mapping[str, bytes | memoryview]) -> None:
         self.speakers: dict[str, str] = spec["speakers"]
         self.accents: list[str] = spec["accents"]
         self._token_ids: dict[str, int] = spec["tokens"]

@@ -45,12 +45,15 @@ def _download(name: str) -> Path:
 
 
 class PiperVoice:
-    def __init__(self, model: bytes, config: Mapping[str, Any], noise: float = CLEAR_NOISE) -> None:
+    def __init__(self, model: bytes | memoryview, config: Mapping[str, Any], noise: float = CLEAR_NOISE) -> None:
         import onnxruntime
 
         self._config, self._noise = config, noise
         onnxruntime.set_seed(0)  # The graph draws its own noise. This way, a run of the same requests repeats.
         self._session = open_session(model)
+        # A long phrase takes twice the memory of any clip, and the arena would keep it.
+        self._options = onnxruntime.RunOptions()
+        self._options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         self._speaker_ids = self._config["speaker_id_map"] or {self._config["dataset"]: 0}
         self.accents = [self._config["language"]["code"].replace("_", "-")]
         self.speakers = dict.fromkeys(self._speaker_ids, self.accents[0])
@@ -67,7 +70,7 @@ class PiperVoice:
         }
         if self._config["num_speakers"] > 1:
             inputs["sid"] = np.array([self._speaker_ids[delivery.speaker]], np.int64)
-        spoken = self._session.run(None, inputs)[0].ravel()
+        spoken = self._session.run(None, inputs, self._options)[0].ravel()
         samples: Samples = soxr.resample(spoken, self._config["audio"]["sample_rate"], SAMPLE_RATE)
         if delivery.pitch:
             from buddybird.voices.prosody import reshape, track_pitch

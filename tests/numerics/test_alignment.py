@@ -1,4 +1,5 @@
 from itertools import pairwise, product
+from unittest.mock import patch
 
 import librosa
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from judging.alignment import Bank, dtw_scores, unit_rows
+from judging.evidence import SCORERS, gather_evidence
 from judging.hmm import FILLER_LEVEL, FRAMES_A_STATE, hmm_endings, hmm_path, train_word
 from judging.pacing import NO_FIT, paced_endings, paced_path
 
@@ -57,6 +59,23 @@ def test_viterbi_finds_the_best_left_to_right_path_to_each_frame(seed, states, w
         assert starts[0, end] == start
         lasting = max(end + 1 - start, FRAMES_A_STATE * states)
         assert scores[0, end] == pytest.approx(max(totals) / lasting + FILLER_LEVEL, abs=1e-5)
+
+
+@quick
+@given(seeds, st.sampled_from(sorted(SCORERS)), st.integers(1, 2000))
+def test_aligning_a_few_models_at_a_time_changes_no_evidence(seed, scorer, cells):
+    rng = np.random.default_rng(seed)
+
+    def sounds(count):
+        return [unit_rows(rng.standard_normal((rng.integers(3, 12), 8))) for _ in range(count)]
+
+    heard = np.concatenate(sounds(4)), [sounds(3), sounds(1), sounds(2)], Bank.of(sounds(7)), SCORERS[scorer]
+    whole = gather_evidence(*heard)
+    with patch("judging.evidence.PRODUCT_CELLS", cells):
+        grouped = gather_evidence(*heard)
+
+    for name, expected in vars(whole).items():
+        np.testing.assert_allclose(getattr(grouped, name), expected, atol=1e-5)
 
 
 def test_an_hmm_learns_its_states_from_unevenly_paced_takes():

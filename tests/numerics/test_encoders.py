@@ -14,6 +14,7 @@ from buddybird.encoders.heard import Heard
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.encoders.pretrained import Pretrained
 from buddybird.practice.demo import demo_clips
+from gating.embedders import Embedder
 from judging.published import normalised
 
 TINY = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
@@ -54,6 +55,29 @@ def test_wav2vec2_normalises_its_input_and_stays_close_in_8_bits(weights, speech
     assert (normalised(frames) * normalised(expected)).sum(axis=1).mean() > 0.99
 
 
+def test_balancing_keeps_quiet_channels_that_plain_8_bits_lose(weights, speech):
+    torch.manual_seed(0)
+    model = transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**TINY_WAV2VEC))
+    first, second = model.feature_extractor.conv_layers[:2]
+    first.layer_norm.weight.data[0] *= 1000
+    second.conv.weight.data[:, 0] /= 1000
+    model.save_pretrained(weights / "hubert")
+    exact = normalised(hidden_states(model, input_values=torch.tensor(speech[None]))[2])
+
+    def likeness(encoder):
+        return (normalised(encoder.encode(speech)[-1]) * exact).sum(axis=1).mean()
+
+    assert likeness(Encoder.named("hubert:2")) > 0.99
+    assert likeness(Encoder.named("hubert:2", "int8")) < 0.9
+
+
+def test_a_gate_keeps_the_precision_that_it_was_fitted_with():
+    stored_by_0_1_0 = {"name": "wav2vec2-960h:4", "revision": "abc"}
+
+    assert Embedder(**stored_by_0_1_0).encoder.precision == "int8"
+    assert Embedder(**stored_by_0_1_0, precision="int8-balanced").encoder.precision == "int8-balanced"
+
+
 def test_w2v_bert_runs_only_the_layers_asked_for(weights, speech):
     model = transformers.Wav2Vec2BertModel(transformers.Wav2Vec2BertConfig(**TINY, output_hidden_size=32))
     extractor = transformers.SeamlessM4TFeatureExtractor()
@@ -83,6 +107,17 @@ def test_a_shallower_encoder_shares_the_deeper_ones_pass(speech):
     deep = Encoder.named("whisper-base:4")
     heard = Heard(speech, [deep])
     assert np.shares_memory(heard.states(replace(deep, layer=2)), heard.states(deep))
+
+
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_pieces_of_a_long_clip_are_its_states(speech, shared):
+    shallow, deep = (replace(Encoder.named(f"whisper-base:{layer}"), slowed=True) for layer in (1, 2))
+    heard = Heard(np.resize(speech, 9 * SAMPLE_RATE), [shallow, deep] if shared else [shallow])
+
+    pieces = list(heard.pieces(shallow))
+
+    assert len(pieces) == (1 if shared else 3)
+    np.testing.assert_allclose(np.concatenate(pieces, axis=1), heard.states(shallow), atol=1e-5)
 
 
 @pytest.mark.parametrize(
