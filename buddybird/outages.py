@@ -1,9 +1,10 @@
 """Telling a passing fault of the installation from a fault of the work in hand."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from django.db import InterfaceError, InternalError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError, connection
 from django.db.models.fields.files import FieldFile
 
 
@@ -14,6 +15,16 @@ class StorageOutage(Exception):
 # PostgreSQL calls it "internal" when it has become read-only, or a file of its own meets a quota.
 DATABASE_OUTAGES = (OperationalError, InterfaceError, InternalError)
 OUTAGES = (*DATABASE_OUTAGES, StorageOutage)
+
+
+def once_database_is_back(action: Callable[[], None]) -> None:
+    """A worker has nothing better to do than wait, and giving up would cost the clip an attempt."""
+    while True:
+        try:
+            return action()
+        except DATABASE_OUTAGES:
+            connection.close()
+            time.sleep(1)
 
 
 @contextmanager

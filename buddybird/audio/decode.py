@@ -51,20 +51,20 @@ class AudioError(ValueError):
 
 def decode(source: BinaryIO | Path) -> Samples:
     """Mono samples at 16 kHz. The format is told by content and the length by decoding."""
+    return decode_with_type(source)[0]
+
+
+def decode_with_type(source: BinaryIO | Path) -> tuple[Samples, str]:
+    """The samples, and the file's media type."""
     with _open(source) as container:
-        channels = _read_channels(container)
+        channels, media_type = _read_channels(container), MEDIA_TYPES[container.format.name.split(",")[0]]
     if not np.isfinite(channels).all():
         raise AudioError("not_finite", "The audio holds samples that are not finite numbers.")
     if channels.shape[1] < MIN_SECONDS * SAMPLE_RATE:
         raise AudioError("too_short", f"The audio is too short: it must last at least {MIN_SECONDS} s.")
     # Averaging would halve a clip with one dead channel and cancel one in opposite phase.
     loudest = channels[np.argmax(np.square(channels, dtype=np.float64).sum(axis=1))]
-    return loudest / max(1.0, float(np.abs(loudest).max()))
-
-
-def probe_media_type(source: BinaryIO | Path) -> str:
-    with _open(source) as container:
-        return MEDIA_TYPES[container.format.name.split(",")[0]]
+    return loudest / max(1.0, float(np.abs(loudest).max())), media_type
 
 
 def to_wav(samples: Samples) -> bytes:
@@ -84,8 +84,8 @@ def _open(source: BinaryIO | Path) -> Iterator[InputContainer]:
             io.BytesIO(content),
             "r",
             metadata_errors="ignore",
-            # Searching a WAV file's samples for another codec would take three times as long as decoding them.
-            options={"format_whitelist": ",".join(MEDIA_TYPES), "max_probe_packets": "1"},
+            # FFmpeg searches a WAV file's packets for another codec, which is slow. One of 8 kB costs least.
+            options={"format_whitelist": ",".join(MEDIA_TYPES), "max_probe_packets": "1", "max_size": "8192"},
         )
     except (av.FFmpegError, ValueError) as error:
         if content[4:8] == b"ftyp" or content[8:12] == b"WAVE" or content[:4] in (b"fLaC", b"OggS", b"caff"):

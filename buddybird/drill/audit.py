@@ -43,7 +43,8 @@ def judged() -> int:
 def attempts_lost() -> int:
     """All attempts, less the one that each claimed or finished clip needs."""
     needed = Count("id", filter=~Q(status=Status.QUEUED))
-    return read(lambda: Clip.objects.aggregate(lost=Sum("attempts") - needed)["lost"])
+    tried = Clip.objects.filter(attempts__gt=0)  # A commit whose answer was lost is refunded, though it holds.
+    return read(lambda: tried.aggregate(lost=Sum("attempts", default=0) - needed)["lost"])
 
 
 def broken_promises(traffic: Traffic) -> list[str]:

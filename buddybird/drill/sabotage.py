@@ -12,22 +12,22 @@ from buddybird.pipeline import journey
 from buddybird.pipeline.queue import RoundRobin
 
 DWELL_SECONDS = 0.25
-_real_assess, _real_claim = journey.assess, RoundRobin.claim
+_real_gather, _real_claim = journey.gather, RoundRobin.claim
 
 
-def _assess(clip: Clip, lineup: Any) -> Any:
+def _gather(clip: Clip, lineup: Any) -> Any:
     if clip.client_id == switches.FATAL_CLIENT_ID and switches.CRASH:
         os.kill(os.getpid(), signal.SIGKILL)
     if switches.SLOW:
         time.sleep(DWELL_SECONDS)
-    return _real_assess(clip, lineup)
+    return _real_gather(clip, lineup)
 
 
-def _claim(self: RoundRobin, skip: Any = ()) -> Clip | None:
-    return None if switches.HOLD else _real_claim(self, skip)
+def _claim(self: RoundRobin, skip: Any = ()) -> list[Clip]:
+    return [] if switches.HOLD else _real_claim(self, skip)
 
 
-journey.assess = _assess
+journey.gather = _gather
 RoundRobin.claim = _claim  # type: ignore[method-assign]
 
 

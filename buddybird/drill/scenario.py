@@ -12,12 +12,13 @@ from buddybird.drill.traffic import Traffic
 from buddybird.households.models import Clip
 from buddybird.leases import MAX_ATTEMPTS
 from buddybird.pipeline.models import Result
-from buddybird.pipeline.queue import judge_again
+from buddybird.pipeline.queue import HANDFUL_CLIPS, judge_again
 from buddybird.practice import QUIET_CLIP
 
 ROW = "  {:<34}{:>10}{:>18}{:>19}{:>15}"
-SIGNS_OF_LIFE = 6  # More results than workers can have had in hand.
-FAIR_WAIT = 6  # Clips of a flood that may be finished while a neighbour's waits.
+SIGNS_OF_LIFE = 2 * HANDFUL_CLIPS + 2  # More results than workers can have had in hand.
+# Clips of a flood that may be finished while a neighbour's waits: the rest of each worker's handful, and one more.
+FAIR_WAIT = 3 * HANDFUL_CLIPS + 2
 
 
 class Drill:

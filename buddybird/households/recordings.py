@@ -9,7 +9,7 @@ from typing import IO
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from buddybird.audio.decode import MAX_BYTES, SAMPLE_RATE, Samples, decode, probe_media_type
+from buddybird.audio.decode import MAX_BYTES, SAMPLE_RATE, Samples, decode, decode_with_type
 from buddybird.households.models import Recording
 from buddybird.outages import read_stored, using_storage
 
@@ -19,7 +19,7 @@ class Upload:
 
     def __init__(self, source: IO[bytes]) -> None:
         self.content = source.read(MAX_BYTES + 1)
-        self.samples = decode(io.BytesIO(self.content))
+        self.samples, self.media_type = decode_with_type(io.BytesIO(self.content))
         self.sha256 = hashlib.sha256(self.content).hexdigest()
 
 
@@ -29,7 +29,7 @@ def storing(recording: Recording, upload: Upload) -> Iterator[None]:
 
     In that order no row ever lacks its file, and no lock is held while the storage works.
     """
-    recording.media_type = probe_media_type(io.BytesIO(upload.content))
+    recording.media_type = upload.media_type
     recording.duration = len(upload.samples) / SAMPLE_RATE
     recording.sha256 = upload.sha256
     with using_storage():

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from datetime import date, datetime, time, timedelta
 from functools import reduce
+from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,7 @@ from django.db.models import Count, F, Min, Q, QuerySet
 
 from buddybird.households.learning import MAX_MARGIN, MAX_TRIED
 from buddybird.households.models import ChangeCounter, Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
-from buddybird.prepared import Update, prepared_update
+from buddybird.prepared import Update, prepared_select, prepared_update
 from buddybird.spelling import word_key
 
 PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MIMIC)
@@ -40,15 +41,9 @@ def follow_clip(clip: Clip, *, was: str, now: str) -> None:
         _add_sounds(clip.bird_id, day, sounds, mimics)
     if was == Outcome.MIMIC:  # A first or a best cannot be subtracted.
         that_day = Mimic.objects.filter(household=clip.household_id, clip__bird=clip.bird_id, **_during(day, zone))
-        _recount_words(clip.bird_id, day, _each_mimic(that_day, zone))
+        _recount_words(clip.bird_id, day, _each_mimic(_facts_of(that_day), zone))
     elif now == Outcome.MIMIC:
-        added = _spread(_each_mimic(Mimic.objects.filter(clip=clip), zone), Period)
-        stored = WordTally.objects.filter(
-            _holding(_starts(day)), bird=clip.bird_id, key__in={tally.key for tally in added}
-        )
-        merged = _merge([*stored, *added])
-        stored.delete()
-        WordTally.objects.bulk_create(merged)
+        _add_words(clip.bird_id, day, _spread(_each_mimic(_facts_in(clip=clip.id), zone), Period))
 
 
 @transaction.atomic
@@ -61,7 +56,7 @@ def recount(household: Household) -> None:
     WordTally.objects.filter(bird__in=birds).delete()
     for bird in birds:
         SoundTally.objects.bulk_create(_count_sounds(bird, zone), batch_size=1000)
-    days = _merge(_each_mimic(household.mimics.exclude(clip__bird=None), zone))
+    days = _merge(_each_mimic(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
     WordTally.objects.bulk_create(_spread(days, Period), batch_size=500)
 
 
@@ -112,6 +107,24 @@ def _count_sounds(bird: UUID, zone: ZoneInfo) -> Iterable[SoundTally]:
     return tallies.values()
 
 
+@prepared_select
+def _word_tallies(*, bird: UUID, key: str, **starts: date) -> QuerySet[WordTally]:
+    return WordTally.objects.filter(_holding(starts), bird=bird, key=key)
+
+
+@prepared_update
+def _rewrite(*, tally: int, **values: Any) -> Update:
+    return WordTally.objects.filter(pk=tally), values
+
+
+def _add_words(bird: UUID, day: date, added: list[WordTally]) -> None:
+    keys = {tally.key for tally in added}
+    stored = [tally for key in keys for tally in _word_tallies(bird=bird, key=key, **_starts(day))]
+    WordTally.objects.bulk_create(tally for tally in _merge([*stored, *added]) if not tally.pk)
+    for tally in stored:
+        _rewrite(tally=tally.pk, **{name: getattr(tally, name) for name in (*_SUMS, *_FIRST, *_BEST)})
+
+
 def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
     tallies = WordTally.objects.filter(bird=bird)
     tallies.filter(_holding(_starts(day))).delete()
@@ -122,11 +135,19 @@ def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
         WordTally.objects.bulk_create(tally for tally in _spread(parts, [period]) if tally.start == start)
 
 
-def _each_mimic(mimics: QuerySet[Mimic], zone: ZoneInfo) -> Iterator[WordTally]:
-    """A day's tally of that one mimic."""
+def _facts_of(mimics: QuerySet[Mimic]) -> QuerySet[Mimic, Any]:
     columns = ("clip", "clip__bird", "captured_at", "word_text", "score", "tried", "inaccurate")
-    rows = mimics.order_by().values_list(*columns, "clip__reviewed", "clip__feedback__right")
-    for clip, bird, moment, text, score, tried, inaccurate, reviewed, right in rows.iterator():
+    return mimics.order_by().values_list(*columns, "clip__reviewed", "clip__feedback__right")
+
+
+@prepared_select
+def _facts_in(*, clip: UUID) -> QuerySet[Mimic, Any]:
+    return _facts_of(Mimic.objects.filter(clip=clip))
+
+
+def _each_mimic(facts: Iterable[Any], zone: ZoneInfo) -> Iterator[WordTally]:
+    """A day's tally of that one mimic."""
+    for clip, bird, moment, text, score, tried, inaccurate, reviewed, right in facts:
         confirmed = reviewed and not inaccurate
         doubted = inaccurate or (right is False and not reviewed)
         yield WordTally(
@@ -153,17 +174,16 @@ def _each_mimic(mimics: QuerySet[Mimic], zone: ZoneInfo) -> Iterator[WordTally]:
 def _spread(parts: Iterable[WordTally], periods: Iterable[Period]) -> list[WordTally]:
     def moved(part: WordTally, period: Period) -> WordTally:
         tally = copy(part)
-        tally.period, tally.start = period, period.start_of(part.start)
+        tally.pk, tally.period, tally.start = None, period, period.start_of(part.start)
         return tally
 
     return _merge(moved(part, period) for part in parts for period in periods)
 
 
 def _merge(parts: Iterable[WordTally]) -> list[WordTally]:
-    """One unsaved tally for each bird, period and word."""
+    """One tally for each bird, period and word: the first of its parts, with the others added to it."""
     merged: dict[tuple[object, ...], WordTally] = {}
     for part in parts:
-        part.pk = None
         whole = merged.setdefault((part.bird_id, part.period, part.start, part.key), part)
         if whole is part:
             continue

@@ -1,18 +1,16 @@
 """A claimed clip's way to its result, and each way in which that can go wrong."""
 
 import logging
-import time
-from collections.abc import Callable
-
-from django.db import connection
+from collections import deque
+from collections.abc import Iterator, Sequence
 
 from buddybird.audio.decode import AudioError
 from buddybird.households.models import Clip, Outcome
 from buddybird.leases import MAX_ATTEMPTS, Status
-from buddybird.outages import DATABASE_OUTAGES, OUTAGES
+from buddybird.outages import OUTAGES, once_database_is_back
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.outcomes import publishing
-from buddybird.pipeline.results import Assessment, add_result, assess, record
+from buddybird.pipeline.results import Assessment, add_result, assess, gather, record
 from buddybird.pipeline.versions import Lineup
 from buddybird.pipeline.vocabulary import choose_vocabulary
 
@@ -27,27 +25,47 @@ class ReferencesChanged(Exception):
     pass
 
 
-def judge_claimed(clip: Clip, lineup: Lineup) -> bool:
-    """Take a claimed clip to its result, back to the queue, or to failure. False if an outage was in the way."""
+def judge_claimed(clips: Sequence[Clip], lineup: Lineup) -> Clip | None:
+    """Take claimed clips to their results, back to the queue, or to failure. Gives the one that an outage stopped.
+
+    They take each step in turn, which finds that step's code still in the processor's cache.
+    """
+    journeys = deque((clip, _journey(clip, lineup)) for clip in clips)
+    while journeys:
+        clip, steps = journeys[0]
+        try:
+            next(steps)
+            journeys.rotate(-1)
+        except StopIteration:
+            journeys.popleft()
+        except OUTAGES as error:
+            logger.warning("Clip %s waits for the database or the storage: %s", clip.id, error)
+            for unfinished, _steps in journeys:
+                once_database_is_back(unfinished.give_back)
+            return clip
+    return None
+
+
+def _journey(clip: Clip, lineup: Lineup) -> Iterator[None]:
     try:
-        assessment = assess(clip, lineup)
+        case = gather(clip, lineup)
+        yield
+        assessment = assess(case)
+        yield
         commit(clip, assessment)
         facts = {"clip": clip.id, "outcome": clip.outcome, "attempt": clip.attempts, "seconds": assessment.seconds}
         logger.info("Clip %s: %s", clip.id, clip.outcome, extra={"facts": facts})
     except ClaimLost:
         pass
     except ReferencesChanged:
-        once_database_is_back(clip.give_back)
-    except OUTAGES as error:
-        logger.warning("Clip %s waits for the database or the storage: %s", clip.id, error)
-        once_database_is_back(clip.give_back)
-        return False
+        clip.give_back()
+    except OUTAGES:
+        raise
     except AudioError as error:
         fail(clip, str(error))
     except Exception as error:
         logger.exception("Attempt %d at clip %s failed", clip.attempts, clip.id)
         retry_or_fail(clip, f"{type(error).__name__}: {error}")
-    return True
 
 
 def commit(clip: Clip, assessment: Assessment) -> None:
@@ -83,13 +101,3 @@ def fail(clip: Clip, error: str) -> None:
 def requeue_overdue() -> None:
     for clip in Clip.overdue():
         retry_or_fail(clip, "The worker died or stalled on this clip at every attempt.")
-
-
-def once_database_is_back(action: Callable[[], None]) -> None:
-    """A worker has nothing better to do than wait, and giving up would cost the clip an attempt."""
-    while True:
-        try:
-            return action()
-        except DATABASE_OUTAGES:
-            connection.close()
-            time.sleep(1)

@@ -10,12 +10,15 @@ from django.utils import timezone
 from buddybird.celery import send_on_commit
 from buddybird.households.models import Clip
 from buddybird.leases import Status
+from buddybird.outages import DATABASE_OUTAGES, once_database_is_back
 from buddybird.pipeline.models import Heartbeat
 from buddybird.prepared import prepared_select
 
 WAKE_UP_SECONDS = 30
 # More than one, because a busy worker may take a wake-up that an idle one needed.
 WAKE_UPS_A_WORKER = 2
+HANDFUL_CLIPS = 8
+HANDFUL_SECONDS = 15  # Of audio. A new clip may have to wait for that much.
 
 
 def wake_workers() -> None:
@@ -54,9 +57,14 @@ def end_leases_of(worker: str) -> None:
     Clip.objects.filter(status=Status.RUNNING, claimed_by=worker).update(lease_until=timezone.now())
 
 
-def give_back_claims_of(worker: str) -> None:
+def _give_back_claims_of(worker: str) -> None:
     for clip in Clip.objects.filter(status=Status.RUNNING, claimed_by=worker, lease_until__gt=timezone.now()):
         clip.give_back()
+
+
+def _is_full(handful: list[Clip]) -> bool:
+    retried = any(clip.attempts > 1 for clip in handful)
+    return retried or len(handful) == HANDFUL_CLIPS or sum(clip.duration for clip in handful) >= HANDFUL_SECONDS
 
 
 class RoundRobin:
@@ -70,12 +78,21 @@ class RoundRobin:
         # Workers start at different places, so that they seldom reach for the same clip.
         self._last_served = dict.fromkeys(Clip.Priority.values, uuid4())
 
-    def claim(self, skip: Collection[UUID] = ()) -> Clip | None:
-        while clip := self._next(skip):
-            self._last_served[clip.priority] = clip.household_id
-            if clip.claim(worker=self.worker, lease=settings.CLIP_LEASE):
-                return clip
-        return None
+    def claim(self, skip: Collection[UUID] = ()) -> list[Clip]:
+        """A handful. A clip that was tried before goes alone, so that one which kills its worker fails alone."""
+        handful: list[Clip] = []
+        try:
+            while not _is_full(handful) and (clip := self._next(skip)) and not (clip.attempts and handful):
+                self._last_served[clip.priority] = clip.household_id
+                if clip.claim(worker=self.worker, lease=settings.CLIP_LEASE):
+                    handful.append(clip)
+        except DATABASE_OUTAGES:
+            for clip in handful:
+                once_database_is_back(clip.give_back)
+            # One more claim may have been committed, and only its answer lost.
+            once_database_is_back(lambda: _give_back_claims_of(self.worker))
+            raise
+        return handful
 
     def _next(self, skip: Collection[UUID]) -> Clip | None:
         for priority, last in self._last_served.items():

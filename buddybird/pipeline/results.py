@@ -10,6 +10,7 @@ from uuid import UUID
 
 from django.conf import settings
 
+from buddybird.audio.decode import Samples
 from buddybird.households.models import Clip, Outcome
 from buddybird.households.recordings import samples_of
 from buddybird.pipeline.engine import Verdict
@@ -19,10 +20,21 @@ from buddybird.pipeline.vocabulary import Vocabulary, choose_vocabulary, taught_
 from buddybird.prepared import Update, prepared_update
 from gating.models import GateResult
 from judging.models import Judgement
-from judging.words import Match
+from judging.words import Match, TaughtWord
 
 KEPT_RUNNERS_UP = 5
 STDERR = 2
+
+
+@dataclass(frozen=True)
+class Case:
+    """All that the models need, read from the database and the storage."""
+
+    lineup: Lineup
+    vocabulary: Vocabulary
+    samples: Samples
+    words: list[TaughtWord]
+    named: str | None
 
 
 @dataclass(frozen=True)
@@ -33,16 +45,19 @@ class Assessment:
     seconds: float
 
 
-def assess(clip: Clip, lineup: Lineup) -> Assessment:
-    """Never call it inside a transaction: on SQLite that would stop every other writer."""
+def gather(clip: Clip, lineup: Lineup) -> Case:
+    """Never call this or `assess` inside a transaction: on SQLite that would stop every other writer."""
     vocabulary = choose_vocabulary(clip)
     words = taught_words(vocabulary, lineup.judge)
     named = next((entry.text for entry in vocabulary if entry.word_id == clip.named_word_id), None)
-    samples = samples_of(clip)
+    return Case(lineup, vocabulary, samples_of(clip), words, named)
+
+
+def assess(case: Case) -> Assessment:
     began = time.perf_counter()
     with _dying_if_stuck():
-        verdict = lineup.engine.assess(samples, words, named)
-    return Assessment(verdict, lineup, vocabulary, time.perf_counter() - began)
+        verdict = case.lineup.engine.assess(case.samples, case.words, case.named)
+    return Assessment(verdict, case.lineup, case.vocabulary, time.perf_counter() - began)
 
 
 @contextmanager

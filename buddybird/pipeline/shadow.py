@@ -12,7 +12,7 @@ from buddybird.households.models import Clip, Outcome
 from buddybird.outages import OUTAGES
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.promotion import check_servable
-from buddybird.pipeline.results import add_result, assess, record
+from buddybird.pipeline.results import add_result, assess, gather, record
 from buddybird.pipeline.versions import Lineup, deployed_points, load_lineup
 from buddybird.registry.models import Deployment, Kind, OperatingPoint
 
@@ -68,7 +68,7 @@ def run_shadow(seconds: float) -> bool:
 def _judge_in_shadow(live: Result, lineup: Lineup, since: datetime) -> None:
     clip, assessment, failure = live.clip, None, ""
     try:
-        assessment = assess(clip, lineup)
+        assessment = assess(gather(clip, lineup))
     except OUTAGES:
         raise
     except Exception as error:

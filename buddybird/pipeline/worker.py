@@ -5,11 +5,9 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from buddybird.households.models import Clip
-from buddybird.outages import DATABASE_OUTAGES
-from buddybird.pipeline.journey import judge_claimed, once_database_is_back
+from buddybird.pipeline.journey import judge_claimed
 from buddybird.pipeline.models import Heartbeat
-from buddybird.pipeline.queue import RoundRobin, give_back_claims_of
+from buddybird.pipeline.queue import RoundRobin
 from buddybird.pipeline.versions import live_lineup
 
 HEARTBEAT_SECONDS = 4
@@ -30,21 +28,13 @@ class ClipWorker:
         # Models load before a clip is claimed, so a model that will not load costs no clip an attempt.
         while len(out_of_reach) < OUTAGES_A_SHIFT and (lineup := live_lineup()):
             self._beat()
-            if not (clip := self._claim(skip=out_of_reach)):
+            if not (clips := self._queue.claim(skip=out_of_reach)):
                 break
-            if not judge_claimed(clip, lineup):
-                out_of_reach.add(clip.id)
+            if stopped := judge_claimed(clips, lineup):
+                out_of_reach.add(stopped.id)
             elif time.monotonic() > deadline:
                 return True
         return False
-
-    def _claim(self, skip: set[UUID]) -> Clip | None:
-        try:
-            return self._queue.claim(skip)
-        except DATABASE_OUTAGES:
-            # The claim may have been committed, and only its answer lost.
-            once_database_is_back(lambda: give_back_claims_of(self.name))
-            raise
 
     def _beat(self) -> None:
         if time.monotonic() >= self._next_heartbeat:

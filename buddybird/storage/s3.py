@@ -1,9 +1,11 @@
 import shutil
 from collections.abc import Iterator
+from functools import cached_property
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from botocore.config import Config
+from botocore.handlers import add_expect_header
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
@@ -18,9 +20,12 @@ class S3Files(S3Storage):
         connect_timeout=2, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 2}, tcp_keepalive=True
     )
 
-    @property
+    @cached_property
     def client(self) -> Any:
-        return self.bucket.meta.client
+        client = self.bucket.meta.client
+        # Asking leave to send a small file costs a round trip.
+        client.meta.events.unregister("before-call.s3", add_expect_header)
+        return client
 
     def _open(self, name: str, mode: str = "rb") -> File:
         try:

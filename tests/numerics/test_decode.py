@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buddybird.audio.decode import MAX_BYTES, SAMPLE_RATE, AudioError, decode, probe_media_type, to_wav
+from buddybird.audio.decode import MAX_BYTES, SAMPLE_RATE, AudioError, decode, decode_with_type, to_wav
 from buddybird.audio.level import loudness_dbfs, spoken_part, trim
 from judging.reference_checks import check_reference, is_clipped
 
@@ -52,7 +52,7 @@ def test_every_format_gives_the_same_sound(container, codec, rate, media_type):
     assert len(samples) == pytest.approx(SAMPLE_RATE, abs=1100)
     assert loudness_dbfs(samples) == pytest.approx(loudness_dbfs(tone()), abs=1)
     assert np.abs(np.fft.rfft(samples, SAMPLE_RATE)).argmax() == 440
-    assert probe_media_type(file) == media_type
+    assert decode_with_type(file)[1] == media_type
 
 
 @pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1), (0, 0, 0, 0, 0, 0, 0, 1)])

@@ -10,7 +10,7 @@ from buddybird.pipeline import encodings
 from buddybird.pipeline.journey import ClaimLost, ReferencesChanged, commit, judge_claimed, requeue_overdue
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.queue import RoundRobin, judge_again
-from buddybird.pipeline.results import assess
+from buddybird.pipeline.results import assess, gather
 from buddybird.pipeline.vocabulary import choose_vocabulary
 from buddybird.practice.demo import demo_references
 from judging.models import ReferenceEncoding
@@ -41,8 +41,8 @@ def test_a_clip_without_a_reference_is_judged_once_there_is_one(
 
 def test_a_result_is_dropped_if_the_references_changed_meanwhile(make_clip, make_reference, word, live):
     make_clip()
-    clip = RoundRobin("test").claim()
-    assessment = assess(clip, live)
+    [clip] = RoundRobin("test").claim()
+    assessment = assess(gather(clip, live))
     make_reference(word)
 
     with pytest.raises(ReferencesChanged):
@@ -53,22 +53,22 @@ def test_a_result_is_dropped_if_the_references_changed_meanwhile(make_clip, make
 
 def test_a_slow_worker_cannot_commit_once_another_has_the_clip(make_clip, live):
     make_clip()
-    slow = RoundRobin("slow").claim()
+    [slow] = RoundRobin("slow").claim()
     Clip.objects.update(lease_until=timezone.now())
     requeue_overdue()
-    quick = RoundRobin("quick").claim()
+    [quick] = RoundRobin("quick").claim()
 
     with pytest.raises(ClaimLost):
-        commit(slow, assess(slow, live))
-    judge_claimed(quick, live)
+        commit(slow, assess(gather(slow, live)))
+    judge_claimed([quick], live)
 
     assert Result.objects.count() == 1
 
 
 def test_a_household_deleted_meanwhile_leaves_nothing(household, make_clip, live):
     make_clip()
-    clip = RoundRobin("test").claim()
-    assessment = assess(clip, live)
+    [clip] = RoundRobin("test").claim()
+    assessment = assess(gather(clip, live))
     household.delete()
 
     with pytest.raises(ClaimLost):
@@ -91,31 +91,34 @@ def test_a_storage_outage_uses_no_attempts(make_clip, work, settings, tmp_path):
     assert state(clip)[1:] == ("done", 1)
 
 
-def test_a_database_outage_uses_no_attempts(make_clip, live):
-    make_clip()
-    clip = RoundRobin("test").claim()
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_database_outage_uses_no_attempts_of_a_handful(make_clip, live, damaged):
+    clips = [make_clip() for _ in range(3)]
+    if damaged:  # Then the outage strikes while its failure is written down.
+        Path(clips[1].audio.path).write_bytes(b"not audio")
 
-    def refuse_results(execute, sql, *rest):
-        if sql.startswith('INSERT INTO "pipeline_result"'):
+    def refuse_second_result(execute, sql, values, *rest):
+        if sql.startswith('INSERT INTO "pipeline_result"') and {clips[1].id, clips[1].id.hex} & set(values):
             raise OperationalError("database or disk is full")
-        return execute(sql, *rest)
+        return execute(sql, values, *rest)
 
-    with connection.execute_wrapper(refuse_results):
-        assert not judge_claimed(clip, live)
+    with connection.execute_wrapper(refuse_second_result):
+        assert judge_claimed(RoundRobin("test").claim(), live) == clips[1]
 
-    assert state(clip) == ("pending", "queued", 0)
+    first = ("queued", 0) if damaged else ("done", 1)
+    assert [state(clip)[1:] for clip in clips] == [first, ("queued", 0), ("queued", 0)]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_database_that_turns_read_only_uses_no_attempts(make_clip, live):
     make_clip()
-    clip = RoundRobin("test").claim()
+    [clip] = RoundRobin("test").claim()
     # As after a failover: it lasts until the worker connects anew.
     read_only = {"sqlite": "PRAGMA query_only = on", "postgresql": "SET default_transaction_read_only = on"}
     with connection.cursor() as cursor:
         cursor.execute(read_only[connection.vendor])
 
-    assert not judge_claimed(clip, live)
+    assert judge_claimed([clip], live) == clip
 
     assert state(clip) == ("pending", "queued", 0)
 

@@ -9,7 +9,7 @@ from buddybird.pipeline.queue import RoundRobin, end_leases_of, judge_again
 
 
 def claim_all():
-    return list(iter(RoundRobin("test").claim, None))
+    return [clip for handful in iter(RoundRobin("test").claim, []) for clip in handful]
 
 
 def test_a_flood_delays_only_its_own_household(make_clip, outsider):
@@ -41,14 +41,29 @@ def test_of_two_workers_one_gets_the_clip(make_clip, settings):
 def test_a_clip_that_kills_its_worker_each_time_fails_alone(make_clip):
     fatal, innocent = make_clip(), make_clip()
 
-    for _ in range(MAX_ATTEMPTS):
-        assert RoundRobin("doomed").claim() == fatal
+    for handful in [[fatal, innocent]] + [[fatal]] * (MAX_ATTEMPTS - 1):
+        assert RoundRobin("doomed").claim() == handful
         end_leases_of("doomed")
         requeue_overdue()
 
     fatal.refresh_from_db()
     assert (fatal.outcome, fatal.status) == ("failed", "failed")
-    assert [(clip, clip.attempts) for clip in claim_all()] == [(innocent, 1)]
+    assert [(clip, clip.attempts) for clip in claim_all()] == [(innocent, 2)]
+
+
+def test_a_clip_that_was_tried_before_joins_no_handful(make_clip):
+    first, tried, *rest = make_clip(), make_clip(attempts=1), make_clip(), make_clip()
+
+    assert list(iter(RoundRobin("test").claim, [])) == [[first], [tried], rest]
+
+
+@pytest.mark.parametrize(("seconds", "sizes"), [(1, [8, 2]), (4, [4, 4, 2]), (60, [1] * 10)])
+def test_a_handful_is_little_work(make_clip, seconds, sizes):
+    for _ in range(10):
+        make_clip()
+    Clip.objects.update(duration=seconds)
+
+    assert [len(handful) for handful in iter(RoundRobin("test").claim, [])] == sizes
 
 
 def test_the_sweep_leaves_a_lease_that_still_runs(make_clip):

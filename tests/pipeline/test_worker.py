@@ -1,9 +1,11 @@
+import itertools
 import subprocess
 import sys
 
 import pytest
 from django.db import OperationalError, connection
 
+from buddybird.households.models import Clip
 from buddybird.pipeline.queue import RoundRobin
 
 HANGS = """
@@ -23,26 +25,24 @@ with _dying_if_stuck():
 
 @pytest.mark.django_db(transaction=True)
 def test_a_claim_whose_answer_was_lost_uses_no_attempt(make_clip, work):
-    clip, lost = make_clip(), []
+    clips, updates = [make_clip() for _ in range(3)], itertools.count(1)
 
-    def lose_first_claim(execute, sql, *rest):
+    def lose_second_claim(execute, sql, *rest):
         answer = execute(sql, *rest)
-        if sql.startswith('UPDATE "households_clip"') and not lost:
-            lost.append(sql)
+        if sql.startswith('UPDATE "households_clip"') and next(updates) == 2:
             raise OperationalError("the server closed the connection")
         return answer
 
-    with connection.execute_wrapper(lose_first_claim), pytest.raises(OperationalError):
+    with connection.execute_wrapper(lose_second_claim), pytest.raises(OperationalError):
         work()
 
-    clip.refresh_from_db()
-    assert (clip.status, clip.attempts) == ("queued", 0)
+    assert list(Clip.objects.values_list("status", "attempts")) == [("queued", 0)] * len(clips)
 
 
 def test_clips_that_are_out_of_reach_do_not_hold_up_the_rest(make_clip):
     first, second, third = make_clip(), make_clip(), make_clip()
 
-    assert RoundRobin("test").claim(skip={first.id, second.id}) == third
+    assert RoundRobin("test").claim(skip={first.id, second.id}) == [third]
 
 
 def test_a_worker_that_hangs_in_its_models_exits_and_says_where():
