@@ -2,7 +2,7 @@
 
 import uuid
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from django.db import models, transaction
 from django.db.models import F
@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from buddybird.prepared import Update, prepared_update
 
 MAX_ATTEMPTS = 3
+Row = TypeVar("Row", bound="Leased")
 
 
 class Status(models.TextChoices):
@@ -55,7 +56,7 @@ class Leased(models.Model):
 
     def while_claimed(self) -> models.QuerySet[Self]:
         """This row, or nothing once the claim has passed to someone else. Write results through it."""
-        return self._row().filter(claim_token=self.claim_token, claim_token__isnull=False)
+        return _held(type(self), self.pk, self.claim_token)
 
     def renew(self, lease: timedelta) -> bool:
         return bool(self.while_claimed().filter(status=Status.RUNNING).update(lease_until=timezone.now() + lease))
@@ -74,6 +75,10 @@ class Leased(models.Model):
         return type(self)._default_manager.filter(pk=self.pk)
 
 
+def _held(model: type[Row], pk: object, token: uuid.UUID | None) -> models.QuerySet[Row]:
+    return model._default_manager.filter(pk=pk, claim_token=token, claim_token__isnull=False)
+
+
 @prepared_update
 def _take(model: type[Leased], *, pk: object, tried: int, **taken: Any) -> Update:
     return model._default_manager.filter(pk=pk, status=Status.QUEUED, attempts=tried), taken
@@ -82,4 +87,4 @@ def _take(model: type[Leased], *, pk: object, tried: int, **taken: Any) -> Updat
 @prepared_update
 def _finish(model: type[Leased], *, pk: object, token: uuid.UUID | None, status: str) -> Update:
     finished = {"status": status, "claim_token": None, "lease_until": None}
-    return model._default_manager.filter(pk=pk, claim_token=token), finished
+    return _held(model, pk, token), finished

@@ -72,6 +72,9 @@ class Embedder:
             first, last = (round((edge - heard.seconds(encoder, 0)) / encoder.frame_seconds) for edge in stretch)
             first = min(max(first, 0), states.shape[1] - 1)
             states = states[:, first : max(last, first + 1)]
-        change = np.abs(np.diff(states, axis=1)).sum(axis=1) / states.shape[1]
-        maxima = [states.max(axis=1)] if self.extended else []
-        return np.concatenate([states.mean(axis=1), states.std(axis=1), change, *maxima]).ravel()
+        return np.stack([self._statistics(layer) for layer in states], axis=1).ravel()
+
+    def _statistics(self, frames: np.ndarray) -> list[np.ndarray]:
+        change = np.abs(np.diff(frames, axis=0)).sum(axis=0) / len(frames)
+        maxima = [frames.max(axis=0)] if self.extended else []
+        return [frames.mean(axis=0), frames.std(axis=0), change, *maxima]

@@ -57,14 +57,15 @@ def _publish(clip: Clip, change: int) -> None:
         mimics = [_heard_by_staff(label, mimics)] if label.kind == Label.Kind.MIMIC else []
         best = mimics[0] if mimics else Heard()
 
-    if not (found := _stored_clips(clip=clip.id)):  # `clip` was read before the lock.
+    if not (found := _stored_clips(clip=clip.id)):  # `clip` was read before the lock, and may be gone.
         raise Clip.DoesNotExist
     [stored] = found
     was, stored.outcome, stored.reviewed = stored.outcome, outcome, reviewed
     shown = asdict(best) | {"outcome": outcome, "reviewed": reviewed, "change": change}
     shown["expires_at"] = expiry_of(stored)
-    _show(clip=clip.id, label_id=label.id if label else None, **shown)
-    for name, value in (shown | {"label": label}).items():
+    shown["label_id"] = label.id if label else None
+    _show(clip=clip.id, **shown)
+    for name, value in shown.items():
         setattr(clip, name, value)
     if was == Outcome.MIMIC:
         Mimic.objects.filter(clip=clip).delete()
