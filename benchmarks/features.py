@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
-from service import cpu_seconds, drain, mimic_of
+from service import cpu_seconds, delays, drain, mimic_of
 
 from buddybird.drill.installations import Installation, scratch_installation
 from buddybird.drill.phones import Phone
@@ -84,11 +84,10 @@ def web_cpu(site: Installation) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in site.running("gunicorn"))
 
 
-def web_requests(site: Installation, staff: requests.Session) -> None:
+def web_requests(site: Installation, staff: requests.Session, phone: Phone) -> None:
     def ask(name: str, request: Callable[[], Any]) -> Any:
         return report(name, request, partial(web_cpu, site))
 
-    phone = Phone(site.url, "owner")
     phone.call("PATCH", "household/", json={"research": True})
     phone.teach()
     for label, seconds in (("the first", 1), ("3 s", 3), ("30 s", 30)):
@@ -106,8 +105,8 @@ def web_requests(site: Installation, staff: requests.Session) -> None:
         ask(f"GET household/export/, {held} clips", export).raise_for_status()
 
 
-def dashboard(site: Installation, staff: requests.Session) -> None:
-    """A judge study on each imported dataset, and then its pages."""
+def dashboard(site: Installation, staff: requests.Session, phone: Phone) -> None:
+    """A judge study on each imported dataset, with an owner's clip now and then, and then its pages."""
     from evaluation.jobs.queue import start_job
     from evaluation.models import Dataset, Job
 
@@ -119,7 +118,14 @@ def dashboard(site: Installation, staff: requests.Session) -> None:
     def study(dataset: Dataset) -> Job:
         params = {"encoders": ["whisper-base:4"], "precision": "int8", "with_live": True}
         job = start_job(kind="judge", title="benchmark", dataset=dataset, unsplit=True, params=params)
-        wait_for(Job.objects.filter(id=job.id, state=Job.State.DONE).exists, "the study", seconds=900, pause=0.5)
+        sound, late = mimic_of(3, site.folder), []
+
+        def is_done() -> bool:
+            late.extend(delays(phone, sound, 1))
+            return Job.objects.filter(id=job.id, state=Job.State.DONE).exists()
+
+        wait_for(is_done, "the study", seconds=900, pause=2)
+        print(f"meanwhile, the worst delay of {len(late)} clips: {max(late):.2f} s")
         return job
 
     for dataset in Dataset.objects.order_by("id"):
@@ -137,7 +143,7 @@ if __name__ == "__main__":
         commands(installation)
         report("serve, until /healthz answers 200", installation.start, lambda: cpu_seconds(installation).sum())
         installation.join()
-        browser = staff_session(installation)
-        web_requests(installation, browser)
-        dashboard(installation, browser)
+        browser, owner = staff_session(installation), Phone(installation.url, "owner")
+        web_requests(installation, browser, owner)
+        dashboard(installation, browser, owner)
     print(f"Load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
