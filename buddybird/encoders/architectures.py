@@ -77,6 +77,8 @@ def _normalised_filters(graph: Graph, waveform: str, conv: torch.nn.Conv1d, norm
 
 
 def _relative_positions(graph: Graph, frames: str, conv: Any) -> str:
+    if graph.levels:  # In plain `int8`, this layer stays exact.
+        return graph.gelu(graph.long_convolution(frames, conv))
     channels_first = graph.op("Unsqueeze", graph.op("Transpose", frames), integers(0))
     kernel = conv.kernel_size[0]
     pads = [kernel // 2, (kernel - 1) // 2]

@@ -1,5 +1,6 @@
 """A small vocabulary for writing an encoder as an ONNX graph. Every tensor is [frames, channels]."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from onnx import helper, numpy_helper
 from buddybird.encoders.levels import Levels
 
 CONTRIB = "com.microsoft"
+MOST, MIDDLE = np.array(127, dtype=np.float32), np.array(128, dtype=np.uint8)
+BLOCK = 4
 
 
 def array(tensor: torch.Tensor) -> np.ndarray:
@@ -52,11 +55,30 @@ class Graph:
 
     def windows(self, frames: str, layer: torch.nn.Conv1d) -> str:
         """[positions, kernel * channels]: what the layer sees at each position."""
-        kernel, stride = layer.kernel_size[0], layer.stride[0]
-        limit = self.op("Squeeze", self.op("Sub", self.length(frames), integers(kernel - 1)))
-        starts = self.op("Range", np.array(0), limit, np.array(stride))
-        rows = self.op("Add", self.op("Unsqueeze", starts, integers(1)), np.arange(kernel))
-        return self.op("Flatten", self.op("Gather", frames, rows))
+        return self._windows(frames, layer.kernel_size[0], layer.stride[0])
+
+    def long_convolution(self, frames: str, layer: torch.nn.Conv1d) -> str:
+        """A grouped one that keeps the length, in 8 bits with one scale, which suits frames of an even level.
+
+        Each row of a group's product gives BLOCK frames, so that far fewer of its long windows are gathered.
+        """
+        kernel, width = layer.kernel_size[0], layer.in_channels // layer.groups
+        span = math.ceil((kernel - 1) / BLOCK) + 1
+        ragged = self.op("Mod", self.op("Neg", self.length(frames)), integers(BLOCK))
+        after = self.op("Add", ragged, integers((span - 1) * BLOCK - kernel // 2))
+        padded = self.op("Pad", frames, self.op("Concat", integers(kernel // 2, 0), after, integers(0), axis=0))
+        step = self.op("Div", self.op("ReduceMax", self._peaks(frames), keepdims=0), MOST)
+        small = self.op("QuantizeLinear", padded, step, MIDDLE)
+        groups = self._node("Split", [small], layer.groups, {"axis": 1, "num_outputs": layer.groups})
+        outputs = []
+        for group, weight in zip(groups, np.split(array(layer.weight), layer.groups), strict=True):
+            taps = np.pad(weight.transpose(2, 1, 0), [(0, span * BLOCK - kernel), (0, 0), (0, 0)])
+            shifted = np.concatenate([np.roll(taps, shift, axis=0) for shift in range(BLOCK)], axis=2)
+            rows = self._windows(self.op("Reshape", group, integers(-1, BLOCK * width)), span, 1)
+            product = self._small_product(rows, step, shifted.reshape(-1, BLOCK * width))
+            outputs.append(self.op("Reshape", product, integers(-1, width)))
+        joined = self.op("Slice", self.op("Concat", *outputs, axis=1), integers(0), self.length(frames))
+        return self.op("Add", joined, _bias(layer))
 
     def length(self, frames: str) -> str:
         return self.op("Shape", frames, end=1)
@@ -100,6 +122,12 @@ class Graph:
         factors = np.exp2(np.round(np.log2(activations / weights) / 2))
         return self.op("Mul", frames, 1 / factors), (by_channel * factors[:, None]).reshape(weight.shape)
 
+    def _windows(self, frames: str, kernel: int, stride: int) -> str:
+        limit = self.op("Squeeze", self.op("Sub", self.length(frames), integers(kernel - 1)))
+        starts = self.op("Range", np.array(0), limit, np.array(stride))
+        rows = self.op("Add", self.op("Unsqueeze", starts, integers(1)), np.arange(kernel))
+        return self.op("Flatten", self.op("Gather", frames, rows))
+
     def _peaks(self, frames: str) -> str:
         highest, lowest = (self.op(kind, frames, integers(1)) for kind in ("ReduceMax", "ReduceMin"))
         return self.op("Max", highest, self.op("Neg", lowest), np.array(1e-12, dtype=np.float32))
@@ -112,16 +140,16 @@ class Graph:
         """
         if peaks is None:
             return self.op("Gemm", rows, weight, bias)
-        steps = self.op("Div", peaks, np.array(127, dtype=np.float32))
-        middle = np.array(128, dtype=np.uint8)
-        zeros = self.op("Expand", middle, self.length(rows))
+        steps = self.op("Div", peaks, MOST)
+        zeros = self.op("Expand", MIDDLE, self.length(rows))
         small = self.op("QuantizeLinear", rows, self.op("Squeeze", steps, integers(1)), zeros, axis=0)
-        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / 127
-        small_weight = np.round(weight / weight_steps).astype(np.int8)
-        one = np.array(1, dtype=np.float32)
-        product = self.op("MatMulIntegerToFloat", small, small_weight, one, weight_steps, middle, domain=CONTRIB)
-        product = self.op("Mul", product, steps)
+        product = self.op("Mul", self._small_product(small, np.array(1, dtype=np.float32), weight), steps)
         return self.op("Add", product, bias) if bias.any() else product
+
+    def _small_product(self, rows: str, step: str | np.ndarray, weight: np.ndarray) -> str:
+        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / MOST
+        small_weight = np.round(weight / weight_steps).astype(np.int8)
+        return self.op("MatMulIntegerToFloat", rows, small_weight, step, weight_steps, MIDDLE, domain=CONTRIB)
 
     def _node(self, kind: str, inputs: Any, count: int, attributes: dict[str, Any]) -> list[str]:
         outputs = [f"{kind}_{len(self._nodes)}_{index}" for index in range(count)]

@@ -1,5 +1,6 @@
 """Gunicorn's settings. `buddybird run web` gives it more processes, and longer to stop."""
 
+import gc
 import logging
 from typing import Any
 
@@ -28,3 +29,4 @@ def post_worker_init(worker: Any) -> None:
     except OUTAGES as error:  # Gunicorn gives up altogether when a worker fails to start.
         logging.getLogger(__name__).warning("The web server starts during an outage: %s", error)
     connection.close()
+    gc.freeze()  # A full collection would walk all that was imported, and hold up every request meanwhile.

@@ -10,9 +10,11 @@ import transformers
 from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.encoders.download import ModelError, model_folder
 from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.graph import Graph
 from buddybird.encoders.heard import Heard
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.encoders.pretrained import Pretrained
+from buddybird.encoders.runtime import open_session
 from buddybird.practice.demo import demo_clips
 from gating.embedders import Embedder
 from judging.published import normalised
@@ -69,6 +71,18 @@ def test_balancing_keeps_quiet_channels_that_plain_8_bits_lose(weights, speech):
 
     assert likeness(Encoder.named("hubert:2")) > 0.99
     assert likeness(Encoder.named("hubert:2", "int8")) < 0.9
+
+
+@pytest.mark.parametrize("kernel", [7, 16])
+def test_a_long_convolution_in_blocks_is_torchs_at_every_length(kernel):
+    torch.manual_seed(0)
+    layer, graph = torch.nn.Conv1d(12, 12, kernel, padding=kernel // 2, groups=3), Graph(int8=True)
+    session = open_session(graph.model("frames", [graph.long_convolution("frames", layer)]).SerializeToString())
+
+    for length in (*range(1, 10), 50):
+        frames = torch.randn(length, 12)
+        expected = layer(frames.T).T[:length].detach()
+        np.testing.assert_allclose(session.run(None, {"frames": frames.numpy()})[0], expected, atol=0.03)
 
 
 def test_a_gate_keeps_the_precision_that_it_was_fitted_with():
