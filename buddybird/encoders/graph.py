@@ -11,7 +11,8 @@ from onnx import helper, numpy_helper
 from buddybird.encoders.levels import Levels
 
 CONTRIB = "com.microsoft"
-MOST, MIDDLE = np.array(127, dtype=np.float32), np.array(128, dtype=np.uint8)
+MOST_STEPS = np.array(127, dtype=np.float32)
+ZERO_POINT = np.array(128, dtype=np.uint8)
 BLOCK = 4
 
 
@@ -67,8 +68,8 @@ class Graph:
         ragged = self.op("Mod", self.op("Neg", self.length(frames)), integers(BLOCK))
         after = self.op("Add", ragged, integers((span - 1) * BLOCK - kernel // 2))
         padded = self.op("Pad", frames, self.op("Concat", integers(kernel // 2, 0), after, integers(0), axis=0))
-        step = self.op("Div", self.op("ReduceMax", self._peaks(frames), keepdims=0), MOST)
-        small = self.op("QuantizeLinear", padded, step, MIDDLE)
+        step = self.op("Div", self.op("ReduceMax", self._peaks(frames), keepdims=0), MOST_STEPS)
+        small = self.op("QuantizeLinear", padded, step, ZERO_POINT)
         groups = self._node("Split", [small], layer.groups, {"axis": 1, "num_outputs": layer.groups})
         outputs = []
         for group, weight in zip(groups, np.split(array(layer.weight), layer.groups), strict=True):
@@ -140,16 +141,16 @@ class Graph:
         """
         if peaks is None:
             return self.op("Gemm", rows, weight, bias)
-        steps = self.op("Div", peaks, MOST)
-        zeros = self.op("Expand", MIDDLE, self.length(rows))
+        steps = self.op("Div", peaks, MOST_STEPS)
+        zeros = self.op("Expand", ZERO_POINT, self.length(rows))
         small = self.op("QuantizeLinear", rows, self.op("Squeeze", steps, integers(1)), zeros, axis=0)
         product = self.op("Mul", self._small_product(small, np.array(1, dtype=np.float32), weight), steps)
         return self.op("Add", product, bias) if bias.any() else product
 
     def _small_product(self, rows: str, step: str | np.ndarray, weight: np.ndarray) -> str:
-        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / MOST
+        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / MOST_STEPS
         small_weight = np.round(weight / weight_steps).astype(np.int8)
-        return self.op("MatMulIntegerToFloat", rows, small_weight, step, weight_steps, MIDDLE, domain=CONTRIB)
+        return self.op("MatMulIntegerToFloat", rows, small_weight, step, weight_steps, ZERO_POINT, domain=CONTRIB)
 
     def _node(self, kind: str, inputs: Any, count: int, attributes: dict[str, Any]) -> list[str]:
         outputs = [f"{kind}_{len(self._nodes)}_{index}" for index in range(count)]

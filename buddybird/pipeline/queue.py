@@ -62,9 +62,11 @@ def _give_back_claims_of(worker: str) -> None:
         clip.give_back()
 
 
-def _is_full(handful: list[Clip]) -> bool:
-    retried = any(clip.attempts > 1 for clip in handful)
-    return retried or len(handful) == HANDFUL_CLIPS or sum(clip.duration for clip in handful) >= HANDFUL_SECONDS
+def _may_join(clip: Clip, handful: list[Clip]) -> bool:
+    """A clip that was tried before goes alone, so that one which kills its worker fails alone."""
+    has_room = len(handful) < HANDFUL_CLIPS and sum(held.duration for held in handful) < HANDFUL_SECONDS
+    first_tries = not clip.attempts and all(held.attempts == 1 for held in handful)
+    return not handful or (has_room and first_tries and clip.priority == handful[0].priority)
 
 
 class RoundRobin:
@@ -79,10 +81,9 @@ class RoundRobin:
         self._last_served = dict.fromkeys(Clip.Priority.values, uuid4())
 
     def claim(self, skip: Collection[UUID] = ()) -> list[Clip]:
-        """A handful. A clip that was tried before goes alone, so that one which kills its worker fails alone."""
         handful: list[Clip] = []
         try:
-            while not _is_full(handful) and (clip := self._next(skip)) and not (clip.attempts and handful):
+            while (clip := self._next(skip)) and _may_join(clip, handful):
                 self._last_served[clip.priority] = clip.household_id
                 if clip.claim(worker=self.worker, lease=settings.CLIP_LEASE):
                     handful.append(clip)

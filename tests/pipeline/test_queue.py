@@ -8,8 +8,12 @@ from buddybird.pipeline.models import Heartbeat
 from buddybird.pipeline.queue import RoundRobin, end_leases_of, judge_again
 
 
+def handfuls():
+    return list(iter(RoundRobin("test").claim, []))
+
+
 def claim_all():
-    return [clip for handful in iter(RoundRobin("test").claim, []) for clip in handful]
+    return [clip for handful in handfuls() for clip in handful]
 
 
 def test_a_flood_delays_only_its_own_household(make_clip, outsider):
@@ -27,7 +31,7 @@ def test_old_clips_wait_behind_new_ones(make_clip):
     assert judge_again(Clip.objects.all()) == 1
     new = make_clip()
 
-    assert claim_all() == [new, old]
+    assert handfuls() == [[new], [old]]
 
 
 def test_of_two_workers_one_gets_the_clip(make_clip, settings):
@@ -54,7 +58,7 @@ def test_a_clip_that_kills_its_worker_each_time_fails_alone(make_clip):
 def test_a_clip_that_was_tried_before_joins_no_handful(make_clip):
     first, tried, *rest = make_clip(), make_clip(attempts=1), make_clip(), make_clip()
 
-    assert list(iter(RoundRobin("test").claim, [])) == [[first], [tried], rest]
+    assert handfuls() == [[first], [tried], rest]
 
 
 @pytest.mark.parametrize(("seconds", "sizes"), [(1, [8, 2]), (4, [4, 4, 2]), (60, [1] * 10)])
@@ -63,7 +67,7 @@ def test_a_handful_is_little_work(make_clip, seconds, sizes):
         make_clip()
     Clip.objects.update(duration=seconds)
 
-    assert [len(handful) for handful in iter(RoundRobin("test").claim, [])] == sizes
+    assert [len(handful) for handful in handfuls()] == sizes
 
 
 def test_the_sweep_leaves_a_lease_that_still_runs(make_clip):
