@@ -1,4 +1,4 @@
-"""A clip made ready for the encoders, which run on it at most once."""
+"""A clip made ready for the encoders. A pass that several of them need runs only once."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
