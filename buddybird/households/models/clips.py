@@ -18,6 +18,7 @@ class Outcome(models.TextChoices):
     NOT_PARROT = "not_parrot", _("not a parrot")
     NO_REFERENCE = "no_reference", _("no reference")
     NO_MIMIC = "no_mimic", _("no mimic")
+    MAYBE = "maybe", _("maybe")
     MIMIC = "mimic", _("mimic")
     FAILED = "failed", _("failed")
 
