@@ -2,19 +2,18 @@
 
 from django.utils.translation import gettext as _
 
-from buddybird.audio import decode
+from buddybird.audio import containers, decode
 
 
 def audio_message(error: decode.AudioError) -> str:
     limits = {
         "mb": decode.MAX_BYTES // 10**6,
-        "channels": decode.MAX_CHANNELS,
-        "khz": decode.MAX_SOURCE_RATE // 1000,
+        "channels": containers.MAX_CHANNELS,
+        "khz": containers.MAX_SOURCE_RATE // 1000,
     }
-    formats = "WAV, FLAC, MP3, M4A, AAC, 3GP, Ogg, WebM, CAF, AIFF, AMR"
     messages = {
         "empty": _("The file is empty."),
-        "not_audio": _("The file is not audio in a supported format (%s).") % formats,
+        "not_audio": _("The file is not audio in a supported format (%s).") % containers.FORMAT_NAMES,
         "cut_short": _("The file is cut short or damaged: part of the recording is missing."),
         "not_finite": _("The audio holds samples that are not finite numbers."),
         "too_short": _("The audio is too short: it must last at least %s s.") % decode.MIN_SECONDS,
