@@ -15,11 +15,3 @@ def issue_token(user: User, name: str = "") -> str:
     tokens = AuthToken.objects.filter(user=user)
     tokens.filter(pk__in=list(tokens.order_by("-expiry").values_list("pk", flat=True)[MAX_DEVICES:])).delete()
     return token
-
-
-def change_password(*, user: User, password: str, keep: AuthToken | None = None) -> None:
-    """It signs out every device but the one to `keep`."""
-    user.set_password(password)
-    with transaction.atomic():
-        user.save(update_fields=["password"])
-        AuthToken.objects.filter(user=user).exclude(pk=keep and keep.pk).delete()

@@ -29,7 +29,12 @@ _CONFLICTS = (
     "not_judged",
     "audio_expired",
 )
-STATUS_BY_CODE = dict.fromkeys(_CONFLICTS, 409) | {"wrong_password": 403, "too_large": 413}
+STATUS_BY_CODE = dict.fromkeys(_CONFLICTS, 409) | {
+    "owner_only": 403,
+    "wrong_password": 403,
+    "too_large": 413,
+    "mail_refused": 502,
+}
 
 
 def error_response(status: int, code: str, message: str) -> JsonResponse:

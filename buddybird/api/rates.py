@@ -11,12 +11,13 @@ from time import time
 
 from django.conf import settings
 from django.db.models import F
+from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 from rest_framework.exceptions import Throttled
-from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
 from buddybird.api.models import Spending
+from buddybird.households.models import User
 
 MINUTE, HOUR = 60, 3600
 
@@ -67,9 +68,9 @@ class Rate:
         return salted_hmac(self.name, f"{window} {caller}", algorithm="sha256").hexdigest()
 
 
-def address_of(request: Request) -> str:
+def address_of(request: HttpRequest) -> str:
     """One IPv6 customer has a whole /64."""
-    address = BaseThrottle().get_ident(request) or ""
+    address = BaseThrottle().get_ident(request) or ""  # type: ignore[arg-type]  # It reads only the headers.
     try:
         return str(ip_network((address, 64), strict=False)) if ":" in address and "." not in address else address
     except ValueError:
@@ -90,13 +91,15 @@ MAILS_FROM = Rate("mails asked for from an address", 30, HOUR)
 
 
 @contextmanager
-def guessing(request: Request, email: str) -> Iterator[None]:
+def guessing(request: HttpRequest, email: str) -> Iterator[None]:
     """Around the check of a password or a code, which raises when it is wrong. Only a wrong one is counted.
 
     It is paid for beforehand, or many guesses at once would all find room.
     """
-    address, email = address_of(request), email.lower()
-    charges = [(GUESSES, (email, address)), (GUESSES_FROM_ADDRESS, address), (GUESSES_FOR_EMAIL, email)]
+    address, email = address_of(request), User.objects.normalize_email(email)
+    # Guesses count against the password that they were aimed at, so a new one, however it is set, ends a lockout.
+    secret = email, User.objects.filter(email=email).values_list("password", flat=True).first()
+    charges = [(GUESSES, (secret, address)), (GUESSES_FROM_ADDRESS, address), (GUESSES_FOR_EMAIL, secret)]
     for rate, caller in charges:
         rate.spend(caller)
     yield
@@ -104,6 +107,6 @@ def guessing(request: Request, email: str) -> Iterator[None]:
         rate.refund(caller)
 
 
-def spend_mail(request: Request, email: str) -> None:
+def spend_mail(request: HttpRequest, email: str) -> None:
     MAILS_FROM.spend(address_of(request))
     MAILS_TO.spend(email.lower())

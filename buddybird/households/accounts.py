@@ -1,12 +1,15 @@
 from typing import Any
 
 from django.contrib.auth.tokens import default_token_generator
-from django.core.mail import send_mail
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
+from knox.models import AuthToken
 
-from buddybird.households.members import already_housed, join
+from buddybird.households import mail
+from buddybird.households.erasure import erase_household
+from buddybird.households.members import already_housed, join, remove_member
 from buddybird.households.models import Household, Membership, User
+from buddybird.households.outbox import discard_mail
 from buddybird.refusal import Refusal
 
 
@@ -36,14 +39,47 @@ def found_household(*, user: User, **fields: Any) -> Household:
     return household
 
 
+def delete_account(*, user: User) -> None:
+    """A household with no other member is erased too. One with others must keep an owner."""
+    member = Membership.objects.filter(user=user).first()
+    if member and member.household.memberships.count() == 1:
+        erase(household=member.household)
+        member = None
+    with transaction.atomic():
+        if member:
+            remove_member(member=member)
+        user.delete()
+    discard_mail(addresses=[user.email])
+
+
+def erase(*, household: Household) -> None:
+    from buddybird.celery import send_on_commit  # Celery is slow to import, and most commands need none.
+
+    if not erase_household(household):
+        send_on_commit("api.tidy")
+
+
+def set_password(*, user: User, password: str | None, keep: AuthToken | None = None) -> None:
+    """It signs out every device but the one to `keep`. With None, no password opens the account."""
+    user.set_password(password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        sign_out(user=user, keep=keep)
+
+
+def sign_out(*, user: User, keep: AuthToken | None = None) -> None:
+    AuthToken.objects.filter(user=user).exclude(pk=keep and keep.pk).delete()
+
+
 def mail_reset_code(*, email: str) -> None:
     """A code for the app, and no link: a link's host would come from the request, which anyone can forge."""
-    if user := _resettable(email):
-        body = _(
-            "To choose a new BuddyBird password, paste this code into the app within an hour:\n\n%s\n\n"
-            "If you did not ask for it, do nothing. Your password stays as it is.\n"
-        ) % default_token_generator.make_token(user)
-        send_mail(_("Your BuddyBird password"), body, None, [user.email])
+    template = _(
+        "To choose a new BuddyBird password, paste this code into the app within an hour:\n\n%s\n\n"
+        "If you did not ask for it, do nothing. Your password stays as it is.\n"
+    )
+    user = _resettable(email)
+    body = template % default_token_generator.make_token(user) if user else None
+    mail.send_in_secret(to=User.objects.normalize_email(email), subject=_("Your BuddyBird password"), body=body)
 
 
 def user_with_reset_code(*, email: str, code: str) -> User:

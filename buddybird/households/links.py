@@ -1,6 +1,7 @@
 """Short-lived signed links to audio, for players that cannot send a token.
 
-They point at this server and never at the store, so the bucket stays private and erasure ends a link at once.
+They point at this server and never at the store, so the bucket stays private and a link ends at once with the
+recording, or with the membership of whoever asked for it.
 """
 
 from datetime import timedelta
@@ -14,12 +15,12 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from buddybird.households.models import Recording
+from buddybird.households.models import Membership, Recording
 from buddybird.households.playback import play
 from buddybird.outages import OUTAGES
 
 LINK_LIFETIME = timedelta(minutes=10)
-SALT = "audio link"
+SALT = "a member's audio link"
 
 
 def signed_link(request: HttpRequest, recording: Recording) -> str | None:
@@ -27,16 +28,17 @@ def signed_link(request: HttpRequest, recording: Recording) -> str | None:
     if not recording.audio:
         return None
     # In the query, which is never logged.
-    key = signing.TimestampSigner(salt=SALT).sign(f"{recording._meta.label_lower}:{recording.id.hex}")
+    member = request.user.membership  # type: ignore[union-attr]
+    key = signing.TimestampSigner(salt=SALT).sign(f"{recording._meta.label_lower}:{recording.id.hex}:{member.pk}")
     return request.build_absolute_uri(f"{reverse('signed-audio')}?key={key}")
 
 
 @require_safe
 def signed_audio(request: HttpRequest) -> HttpResponse:
     try:
-        model, _colon, pk = (
-            signing.TimestampSigner(salt=SALT).unsign(request.GET.get("key", ""), LINK_LIFETIME).partition(":")
-        )
+        key = signing.TimestampSigner(salt=SALT).unsign(request.GET.get("key", ""), LINK_LIFETIME)
+        model, pk, member = key.split(":")
+        get_object_or_404(Membership, pk=member)
         return play(request, get_object_or_404(apps.get_model(model), pk=UUID(pk)))
     except signing.BadSignature:
         message = _("This link has expired or is not valid. Ask for a new one.")

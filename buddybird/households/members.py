@@ -4,11 +4,12 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from django.core.mail import send_mail
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from buddybird.households import mail
 from buddybird.households.models import ChangeCounter, Household, Invitation, Membership, User
 from buddybird.refusal import Refusal
 
@@ -20,21 +21,33 @@ _UNMISTAKABLE = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 def invite(*, household: Household, by: User, email: str) -> tuple[Invitation, str]:
     """The invitation and its code, which is also mailed. It replaces an earlier one to that address."""
     email = User.objects.normalize_email(email)
+    code = "-".join("".join(secrets.choice(_UNMISTAKABLE) for _letter in range(4)) for _group in range(3))
+    invitation = _add_invitation(household, by, email, code)
+    body = _(
+        "%(inviter)s invites you to their household on BuddyBird.\n\n"
+        "Sign up or log in with this address, and enter this code in the app within %(days)d days:\n\n%(code)s\n"
+    ) % {"inviter": by.email, "days": INVITATION_LIFETIME.days, "code": code}
+    try:
+        mail.send(to=email, subject=_("An invitation to BuddyBird"), body=body)
+    except (Refusal, OSError):
+        invitation.delete()
+        raise
+    household.invitations.filter(email=email, created_at__lt=invitation.created_at).delete()
+    return invitation, code
+
+
+@transaction.atomic
+def _add_invitation(household: Household, by: User, email: str, code: str) -> Invitation:
+    ChangeCounter.advance(household.id)  # Under the lock, so that a demotion cannot miss this invitation.
+    if not (sender := household.memberships.filter(user=by, role=Membership.Role.OWNER).first()):
+        raise Refusal("owner_only", _("Only an owner of the household may do this."))
     if household.memberships.filter(user__email=email).exists():
         raise Refusal("already_member", _("This person is already in your household."))
     waiting = household.invitations.filter(expires_at__gt=timezone.now()).exclude(email=email)
     if household.memberships.count() + waiting.count() >= MAX_MEMBERS:
         raise Refusal("too_many_members", _("A household can have up to %d members and invitations.") % MAX_MEMBERS)
-    code = "-".join("".join(secrets.choice(_UNMISTAKABLE) for _letter in range(4)) for _group in range(3))
-    body = _(
-        "%(inviter)s invites you to their household on BuddyBird.\n\n"
-        "Sign up or log in with this address, and enter this code in the app within %(days)d days:\n\n%(code)s\n"
-    ) % {"inviter": by.email, "days": INVITATION_LIFETIME.days, "code": code}
-    send_mail(_("An invitation to BuddyBird"), body, None, [email])
-    with transaction.atomic():
-        household.invitations.filter(email=email).delete()
-        expires_at = timezone.now() + INVITATION_LIFETIME
-        return household.invitations.create(email=email, digest=_digest(code), expires_at=expires_at), code
+    expires_at = timezone.now() + INVITATION_LIFETIME
+    return household.invitations.create(sender=sender, email=email, digest=_digest(code), expires_at=expires_at)
 
 
 @transaction.atomic
@@ -59,7 +72,7 @@ def already_housed() -> Refusal:
 @transaction.atomic
 def set_role(*, member: Membership, role: str) -> None:
     if role != Membership.Role.OWNER:
-        _keep_an_owner(member)
+        _step_down(member)
     member.role = role
     member.save(update_fields=["role"])
 
@@ -67,19 +80,19 @@ def set_role(*, member: Membership, role: str) -> None:
 @transaction.atomic
 def remove_member(*, member: Membership) -> None:
     """The account stays, with no household. Its tokens reach nothing of this one from now on."""
-    _keep_an_owner(member)
-    if member.role == Membership.Role.OWNER:  # Or one could come back by a code made beforehand.
-        member.household.invitations.all().delete()
+    _step_down(member)
     member.delete()
 
 
-def _keep_an_owner(leaving: Membership) -> None:
+def _step_down(leaving: Membership) -> None:
+    """Their invitations end with their right to invite, or they could come back by a code made beforehand."""
     ChangeCounter.advance(leaving.household_id)
     others = Membership.objects.filter(household=leaving.household_id).exclude(id=leaving.id)
     if not others.filter(role=Membership.Role.OWNER).exists():
         raise Refusal(
             "last_owner", _("A household needs an owner. Make someone else one first, or delete the household.")
         )
+    Invitation.objects.filter(Q(sender=leaving) | Q(sender=None), household=leaving.household_id).delete()
 
 
 def _digest(code: str) -> str:

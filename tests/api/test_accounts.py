@@ -2,12 +2,15 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
 from buddybird.api import devices
+from buddybird.households import members
 from buddybird.households.models import Household, Invitation, User
+from buddybird.refusal import Refusal
 from tests.conftest import PASSWORD
 
 NEW = "another fine password"
@@ -109,6 +112,48 @@ def test_an_invitation_ends(api, outsider, client_for, end):
     response = client_for(outsider).post("/api/v1/household/join/", {"invitation": invitation["code"]})
 
     assert response.json()["code"] == "bad_invitation"
+
+
+@pytest.mark.parametrize("steps", [["demote"], ["remove"], ["demote", "remove"], ["delete"]])
+def test_an_owners_invitations_end_with_their_role_and_no_other_owners_do(api, housemate, client_for, steps):
+    member, them = f"/api/v1/household/members/{housemate.id}/", client_for(housemate)
+    api.patch(member, {"role": "owner"})
+    theirs, mine = invite(them, "second@example.com"), invite(api, "guest@example.com")
+
+    if "demote" in steps:
+        api.patch(member, {"role": "housemate"})
+    if "remove" in steps:
+        api.delete(member)
+    if "delete" in steps:
+        them.post("/api/v1/account/delete/", {"password": PASSWORD})
+
+    answers = [
+        public("register", email=each["email"], password=PASSWORD, invitation=each["code"]) for each in (theirs, mine)
+    ]
+    assert [answer.json().get("code") for answer in answers] == ["bad_invitation", None]
+
+
+def test_an_invitation_of_unknown_sender_ends_when_anyone_steps_down(api, housemate):
+    invite(api, "guest@example.com")
+    Invitation.objects.update(sender=None)
+
+    api.delete(f"/api/v1/household/members/{housemate.id}/")
+
+    assert not Invitation.objects.exists()
+
+
+def test_an_owner_who_is_demoted_during_the_request_invites_nobody(household, housemate):
+    with pytest.raises(Refusal, match="Only an owner"):
+        members.invite(household=household, by=housemate, email="second@example.com")
+
+
+def test_the_changepassword_command_signs_out_every_device(api, owner, monkeypatch):
+    monkeypatch.setattr("getpass.getpass", lambda prompt: NEW)
+
+    call_command("changepassword", "Owner@example.com")
+
+    assert api.get("/api/v1/birds/").status_code == 401
+    assert public("login", email=owner.email, password=NEW).status_code == 200
 
 
 def test_joining_gives_up_an_empty_household_but_never_one_with_data(api, household, outsider, client_for):

@@ -1,6 +1,7 @@
 """The routes come from the schema, so a new one is walked without being listed here."""
 
 import io
+import json
 import re
 import zipfile
 
@@ -19,35 +20,68 @@ PUBLIC = {"auth/register/", "auth/login/", "auth/password/forgot/", "auth/passwo
 
 @pytest.fixture(scope="module")
 def routes():
-    paths = SchemaGenerator().get_schema(public=True)["paths"]
-    assert len(paths) == len(urls.urlpatterns)
-    return [(method, path.removeprefix("/api/v1/")) for path, methods in paths.items() for method in methods]
+    """Each method and path, with the fields that it takes."""
+    schema = SchemaGenerator().get_schema(public=True)
+    assert len(schema["paths"]) == len(urls.urlpatterns)
+
+    def fields_of(operation):
+        bodies = operation.get("requestBody", {}).get("content", {}).values()
+        names = {body["schema"]["$ref"].rpartition("/")[2] for body in bodies}
+        return {field for name in names for field in schema["components"]["schemas"][name]["properties"]}
+
+    return {
+        (method, path.removeprefix("/api/v1/")): fields_of(operation)
+        for path, operations in schema["paths"].items()
+        for method, operation in operations.items()
+    }
 
 
-def call(client, method, path, things):
-    url = "/api/v1/" + re.sub(r"(\w+)/\{\w+\}", lambda part: f"{part[1]}/{things[part[1]].id}", path)
-    body = {"name": "Taken", "text": "taken", "role": "owner", "kept": True, "right": False, "password": PASSWORD}
-    body |= {"audio": as_file(tone()), "bird": things["birds"].id}
-    return client.get(url) if method == "get" else getattr(client, method)(url, body)
+@pytest.fixture
+def call(routes, things):
+    def send(client, method, path, **more):
+        url = "/api/v1/" + re.sub(r"(\w+)/\{\w+\}", lambda part: f"{part[1]}/{things[part[1]].id}", path)
+        body = {"name": "Taken", "text": "taken", "role": "owner", "kept": True, "right": False, "password": PASSWORD}
+        body |= {"audio": as_file(tone()), "bird": things["birds"].id}
+        body = {name: value for name, value in body.items() if name in routes[method, path]} | more
+        return client.get(url) if method == "get" else getattr(client, method)(url, body)
+
+    return send
 
 
-def test_a_stranger_reaches_only_the_public_routes(routes, things):
-    reached = {path for method, path in routes if call(APIClient(), method, path, things).status_code != 401}
+def test_every_write_refuses_a_field_that_it_does_not_take(routes, call, api):
+    writes = [route for route, fields in routes.items() if fields]
+    assert len(writes) > 20
+
+    answers = {route: call(api, *route, colour="green", created_at="2020-01-01").json() for route in writes}
+
+    assert not [route for route, answer in answers.items() if set(answer.get("fields", ())) != {"colour", "created_at"}]
+
+
+def test_a_read_only_field_is_told_from_an_unknown_one(api, word):
+    fields = {"text": "other", "language": "en", "\ud800": 1}
+    response = api.patch(f"/api/v1/words/{word.id}/", json.dumps(fields), content_type="application/json")
+
+    assert response.status_code == 400
+    problems = response.json()["fields"]
+    assert {name: each[0]["code"] for name, each in problems.items()} == {"text": "read_only", "?": "unknown_field"}
+    assert api.get(f"/api/v1/words/{word.id}/").json()["language"] == ""
+
+
+def test_a_stranger_reaches_only_the_public_routes(routes, call):
+    reached = {path for method, path in routes if call(APIClient(), method, path).status_code != 401}
 
     assert reached == PUBLIC
 
 
-def test_a_housemate_reads_everything_but_the_invitations(routes, things, client_for, housemate):
+def test_a_housemate_reads_everything_but_the_invitations(routes, call, client_for, housemate):
     them = client_for(housemate)
 
-    refused = {
-        path for method, path in routes if method == "get" and call(them, method, path, things).status_code != 200
-    }
+    refused = {path for method, path in routes if method == "get" and call(them, method, path).status_code != 200}
 
     assert refused == {"household/invitations/"}
 
 
-def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(routes, things, client_for):
+def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(routes, call, things, client_for):
     def stored():
         return serializers.serialize("json", [type(thing).objects.get(pk=thing.pk) for thing in things.values()])
 
@@ -57,7 +91,7 @@ def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(rou
     for number, (method, path) in enumerate(routes):
         # A new one each time, since some routes end the account or its household.
         outsider = register(email=f"outsider{number}@example.com", password=PASSWORD)
-        response = call(client_for(outsider), method, path, things)
+        response = call(client_for(outsider), method, path)
 
         assert response.status_code == 404 if "{" in path else response.status_code < 500, (method, path)
         text = text_of(response)

@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+from django.contrib.auth.tokens import default_token_generator
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from rest_framework.exceptions import Throttled
@@ -35,6 +36,29 @@ def test_guessing_is_stopped_for_a_while_without_locking_the_owner_out(owner, cl
 
     clock[0] += int(refused["Retry-After"])
     assert login(PASSWORD).status_code == 200
+
+
+def test_a_password_reset_ends_a_lockout(owner, monkeypatch):
+    monkeypatch.setattr(rates.GUESSES_FOR_EMAIL, "most", 10)
+    assert [login("guess").status_code for _ in range(11)][-1] == login(PASSWORD, "192.0.2.2").status_code == 429
+
+    reset = {"email": owner.email, "code": default_token_generator.make_token(owner), "new_password": "a new password"}
+    APIClient().post("/api/v1/auth/password/reset/", reset)
+
+    assert login("a new password").status_code == 200
+
+
+def test_guessing_at_the_admin_is_stopped_too(client, staff, clock):
+    def log_in(password, email=staff.email):
+        return client.post("/admin/login/", {"username": email, "password": password}, REMOTE_ADDR="192.0.2.1")
+
+    assert not [n for n in range(10) if "Too many" in log_in("guess", " " * n + staff.email.upper()).text]
+
+    assert "Too many wrong passwords. Try again in 15 min." in log_in(PASSWORD).text
+    assert client.get("/admin/").status_code == 302
+    clock[0] += 15 * 60
+    assert log_in(PASSWORD).status_code == 302
+    assert client.get("/admin/").status_code == 200
 
 
 def test_one_ipv6_network_is_one_address(owner):

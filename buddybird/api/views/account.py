@@ -1,6 +1,5 @@
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from drf_spectacular.utils import extend_schema
 from knox.settings import knox_settings
@@ -16,8 +15,7 @@ from buddybird.api.models import Device
 from buddybird.api.paging import OldestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
 from buddybird.api.views.base import validated
-from buddybird.api.views.household import erase
-from buddybird.households.members import remove_member
+from buddybird.households.accounts import delete_account
 from buddybird.households.models import Membership, User
 
 
@@ -47,14 +45,7 @@ class DeleteAccountView(APIView):
     def post(self, request: Request) -> Response:
         """Delete your account, and your household too if nobody else is in it."""
         confirm_password(request, validated(PasswordSerializer, request)["password"])
-        member = Membership.objects.filter(user=user_of(request)).first()
-        if member and member.household.memberships.count() == 1:
-            erase(member.household)
-            member = None
-        with transaction.atomic():
-            if member:
-                remove_member(member=member)
-            user_of(request).delete()
+        delete_account(user=user_of(request))
         return Response(status=204)
 
 

@@ -14,9 +14,9 @@ from rest_framework.views import APIView
 
 from buddybird.api import rates
 from buddybird.api.access import user_of
-from buddybird.api.devices import change_password, issue_token
+from buddybird.api.devices import issue_token
 from buddybird.api.views.base import validated
-from buddybird.households.accounts import mail_reset_code, register, user_with_reset_code
+from buddybird.households.accounts import mail_reset_code, register, set_password, user_with_reset_code
 from buddybird.households.models.accounts import validate_time_zone
 from buddybird.refusal import Refusal
 
@@ -128,7 +128,7 @@ class ChangePasswordView(APIView):
         """Change your password, and sign out your other devices."""
         fields = validated(ChangePasswordSerializer, request)
         confirm_password(request, fields["password"])
-        change_password(user=user_of(request), password=fields["new_password"], keep=request.auth)
+        set_password(user=user_of(request), password=fields["new_password"], keep=request.auth)
         return Response(status=204)
 
 
@@ -149,5 +149,5 @@ class ResetPasswordView(PublicView):
         fields = validated(ResetPasswordSerializer, request)
         # No limit on guesses: the code is too long to guess, and wrong passwords must not bar the way back in.
         user = user_with_reset_code(email=fields["email"], code=fields["code"])
-        change_password(user=user, password=fields["new_password"])
+        set_password(user=user, password=fields["new_password"])
         return Response(status=204)

@@ -14,14 +14,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from buddybird.api import rates
-from buddybird.api.access import IsMember, IsOwner, OnlyOwnersChange, household_of, user_of
+from buddybird.api.access import IsMember, IsOwner, OnlyOwnersChange, household_of, membership_of, user_of
 from buddybird.api.export import export_household
 from buddybird.api.paging import NewestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
-from buddybird.api.views.base import HouseholdViewSet, validated
-from buddybird.celery import send_on_commit
-from buddybird.households.accounts import found_household
-from buddybird.households.erasure import erase_household
+from buddybird.api.views.base import HouseholdViewSet, KnownFieldsMixin, validated
+from buddybird.households.accounts import erase, found_household
 from buddybird.households.models import ChangeCounter, Household
 from buddybird.review.models import Listen
 
@@ -46,7 +44,7 @@ class HouseholdSerializer(serializers.ModelSerializer):
         return instance
 
 
-class HouseholdView(generics.RetrieveUpdateAPIView, generics.CreateAPIView):
+class HouseholdView(KnownFieldsMixin, generics.RetrieveUpdateAPIView, generics.CreateAPIView):
     """Your household and its two opt-ins, which only an owner may change. POST is for an account that has none."""
 
     http_method_names = ["get", "post", "patch", "head", "options"]
@@ -59,11 +57,6 @@ class HouseholdView(generics.RetrieveUpdateAPIView, generics.CreateAPIView):
         return household_of(self.request)
 
 
-def erase(household: Household) -> None:
-    if not erase_household(household):
-        send_on_commit("api.tidy")
-
-
 class DeleteHouseholdView(APIView):
     permission_classes = (IsMember, IsOwner)
 
@@ -71,7 +64,7 @@ class DeleteHouseholdView(APIView):
     def post(self, request: Request) -> Response:
         """Erase the household with all its data, for good. Its members keep their accounts."""
         confirm_password(request, validated(PasswordSerializer, request)["password"])
-        erase(household_of(request))
+        erase(household=household_of(request))
         return Response(status=204)
 
 
@@ -81,7 +74,7 @@ class ExportView(APIView):
         """All the household's data and audio, as a zip file."""
         rates.EXPORTS.spend(household_of(request).id)
         headers = {"Content-Disposition": 'attachment; filename="buddybird.zip"', "Cache-Control": "private, no-store"}
-        return StreamingHttpResponse(export_household(household_of(request)), "application/zip", headers=headers)
+        return StreamingHttpResponse(export_household(membership_of(request)), "application/zip", headers=headers)
 
 
 class ListenSerializer(serializers.ModelSerializer):

@@ -121,6 +121,8 @@ class Invitation(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     household = models.ForeignKey(Household, models.CASCADE, related_name="invitations")
+    # Null where it was not recorded.
+    sender = models.ForeignKey(Membership, models.CASCADE, null=True, editable=False, related_name="+")
     email = models.EmailField()
     digest = models.CharField(max_length=64, unique=True, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
