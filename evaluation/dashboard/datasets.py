@@ -1,12 +1,13 @@
 """Freezing datasets, and seeing what they hold."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import Count
+from django.db.models import Count, Model
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
@@ -18,6 +19,7 @@ from buddybird.households.models import Label
 from buddybird.refusal import Refusal
 from evaluation.dashboard.pages import DashboardAdmin, user_of
 from evaluation.dashboard.showing import shown_table
+from evaluation.datasets.erasure import delete_dataset
 from evaluation.models import Dataset, Side
 from evaluation.study.report import table
 
@@ -36,6 +38,13 @@ class DatasetAdmin(DeletesInBrief, DashboardAdmin):
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("evaluation.add_dataset")
+
+    def get_deleted_objects(self, rows: Iterable[Model], request: HttpRequest) -> tuple[Any, ...]:
+        listed, *rest = super().get_deleted_objects(rows, request)
+        return [*listed, _("The reports of its jobs")], *rest
+
+    def delete_model(self, request: HttpRequest, dataset: Dataset) -> None:
+        delete_dataset(dataset=dataset)
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         from evaluation.datasets.freezing import snapshot

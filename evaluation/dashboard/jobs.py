@@ -18,8 +18,9 @@ from buddybird.spreadsheets import write_rows
 from evaluation.dashboard.charts import draw
 from evaluation.dashboard.pages import PROMOTE, DashboardAdmin, user_of
 from evaluation.dashboard.showing import shown_report, side_by_side
+from evaluation.jobs.forgetting import forget_erased
 from evaluation.jobs.kinds import KINDS
-from evaluation.jobs.queue import cancel_job
+from evaluation.jobs.queue import cancel_job, start_job
 from evaluation.models import Item, Job
 from evaluation.study.report import as_json, as_rows, spoken
 
@@ -59,6 +60,7 @@ class JobAdmin(DashboardAdmin):
             self.route("<int:pk>/chart/<int:block>.svg", self.chart, VIEW),
             self.route("<int:pk>/clips/<int:block>/<int:row>/<int:column>/", self.clips, VIEW),
             self.button("<int:pk>/cancel/", self.cancel, VIEW, job_url),
+            self.button("<int:pk>/again/", self.run_again, START, job_url),
             self.button("<int:pk>/promote/", self.promote, PROMOTE, job_url),
             self.button("<int:pk>/shadow/", self.shadow, PROMOTE, job_url),
             *super().get_urls(),
@@ -81,6 +83,7 @@ class JobAdmin(DashboardAdmin):
             raise PermissionDenied
         if not (job := self.get_object(request, object_id)):
             raise Http404
+        forget_erased(job)
         context = {"job": job, "original": job, "title": str(job), "progress": progress_of(job)}
         context |= {"report": shown_report(job), "may_cancel": self._may_cancel(request, job)}
         if "worse" in job.findings:
@@ -98,6 +101,8 @@ class JobAdmin(DashboardAdmin):
     def compare(self, request: HttpRequest) -> HttpResponse:
         chosen = [pk for pk in request.GET.getlist("job") if pk.isdecimal() and len(pk) < 10]
         jobs = list(Job.objects.filter(pk__in=chosen).order_by("id"))
+        for job in jobs:
+            forget_erased(job)
         mixed = len({(job.dataset_id, job.unsplit, job.size) for job in jobs if job.report}) > 1
         title = gettext("Jobs side by side")
         return self.page(request, "compare", jobs=jobs, mixed=mixed, tables=list(side_by_side(jobs)), title=title)
@@ -106,7 +111,7 @@ class JobAdmin(DashboardAdmin):
         return JsonResponse(progress_of(get_object_or_404(Job.objects.defer("report"), pk=pk)))
 
     def download(self, request: HttpRequest, pk: int, form: str) -> HttpResponse:
-        job = get_object_or_404(Job, pk=pk, state=Job.State.DONE)
+        job = _finished(pk)
         headers = {"Content-Disposition": f'attachment; filename="job-{job.pk}.{form}"'}
         if form == "csv":
             content = write_rows(as_rows(job.report)).encode("utf-8-sig")
@@ -117,11 +122,11 @@ class JobAdmin(DashboardAdmin):
         return JsonResponse(about | {"unsplit": job.unsplit, "report": as_json(job.report)}, headers=headers)
 
     def chart(self, request: HttpRequest, pk: int, block: int) -> HttpResponse:
-        _part(report := get_object_or_404(Job, pk=pk).report, block, "shape")
+        _part(report := _finished(pk).report, block, "shape")
         return HttpResponse(draw(report[block]), content_type="image/svg+xml")
 
     def clips(self, request: HttpRequest, pk: int, block: int, row: int, column: int) -> HttpResponse:
-        job = get_object_or_404(Job, pk=pk)
+        job = _finished(pk)
         scores = dict(_part(job.report, block, "rows", row, column, "clips"))
         held = Item.objects.held().filter(dataset=job.dataset).in_bulk(list(scores))
         table = job.report[block]
@@ -131,7 +136,7 @@ class JobAdmin(DashboardAdmin):
             original=job,
             title=f"{spoken(table['rows'][row][0], gettext)} · {spoken(table['title'], gettext)}",
             clips=[(held[int(key)], score) for key, score in scores.items() if int(key) in held],
-            erased=len(scores) - len(held),
+            erased=job.dataset.erased() if job.dataset else 0,
         )
 
     def cancel(self, request: HttpRequest, pk: int) -> str:
@@ -141,6 +146,11 @@ class JobAdmin(DashboardAdmin):
         if not cancel_job(job):
             raise Refusal("finished", gettext("The job had already ended."))
         return job_url(pk)
+
+    def run_again(self, request: HttpRequest, pk: int) -> str:
+        job = get_object_or_404(Job, pk=pk, dataset__isnull=False)
+        same = {name: getattr(job, name) for name in ("kind", "title", "dataset", "unsplit", "params")}
+        return job_url(start_job(by=user_of(request), **same).pk)
 
     def promote(self, request: HttpRequest, pk: int) -> str:
         from evaluation.jobs.promoting import promote  # It brings Celery, which most commands need not import.
@@ -159,6 +169,12 @@ class JobAdmin(DashboardAdmin):
 
     def _may_cancel(self, request: HttpRequest, job: Job) -> bool:
         return request.user.has_perm(PROMOTE if job.kind == "promote" else CANCEL)
+
+
+def _finished(pk: int) -> Job:
+    job = get_object_or_404(Job, pk=pk, state=Job.State.DONE)
+    forget_erased(job)
+    return job
 
 
 def _obstacle(job: Job) -> Refusal | None:

@@ -11,7 +11,8 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from buddybird.households.models import Household
-from evaluation.models import Feature, Item
+from evaluation.jobs.forgetting import follow_erasure
+from evaluation.models import Dataset, Feature, Item, Job
 
 FEATURES_KEPT = timedelta(days=30)
 
@@ -23,13 +24,25 @@ def delete_arrays(instance: Feature, **_: Any) -> None:
 
 @receiver(post_save, sender=Household)
 def forget_on_withdrawal(instance: Household, created: bool, **_: Any) -> None:
-    if not created and not instance.research and instance.dataset_items.all().delete()[0]:
-        Feature.objects.filter(clip__household=instance).delete()
-        Feature.objects.filter(reference__word__household=instance).delete()
+    if created or instance.research:
+        return
+    datasets = list(instance.dataset_items.order_by().values_list("dataset", flat=True).distinct())
+    instance.dataset_items.all().delete()
+    Feature.objects.filter(clip__household=instance).delete()
+    Feature.objects.filter(reference__word__household=instance).delete()
+    follow_erasure(Job.objects.filter(dataset__in=datasets))
+
+
+@transaction.atomic
+def delete_dataset(*, dataset: Dataset) -> None:
+    """Its reports go too, since nothing could tell any longer whose data they hold."""
+    dataset.delete()
+    follow_erasure(Job.objects.filter(dataset=None))
 
 
 def tidy() -> None:
-    """Drop items whose audio or consent is gone, and features that are old or in no dataset."""
+    """Drop items whose audio or consent is gone, features that are old or in no dataset, and what reports knew."""
     Item.objects.withdrawn().delete()
     unheld = Q(clip__dataset_items=None, reference__dataset_items=None)
     Feature.objects.filter(unheld | Q(created_at__lt=timezone.now() - FEATURES_KEPT)).delete()
+    follow_erasure(Job.objects.all())

@@ -16,7 +16,7 @@ from buddybird.households.recordings import samples_of
 from buddybird.labelled import KINDS
 from buddybird.manifests import Entry
 from buddybird.refusal import Refusal
-from evaluation.models import Dataset, Item, Side
+from evaluation.models import Dataset, Item, Placement, Side
 
 PRACTICE_DATASET = "The practice flock"
 FROZEN_FIELDS = ("clip_id", "reference_id", "side", "kind", "word", "species", "individual", "accurate")
@@ -91,8 +91,8 @@ def split_by_household(items: Sequence[Item]) -> None:
     sizes: dict[UUID, float] = {}
     for item in items:
         sizes[item.household_id] = sizes.get(item.household_id, 0) + (1 if item.kind == "mimic" else 0.001)
-    earlier = Item.objects.order_by("-dataset").values_list("household", "side", "dataset").distinct()
-    sides = {household: side for household, side, _dataset in earlier if household in sizes}
+    earlier = Placement.objects.values_list("household", "side")
+    sides = {household: side for household, side in earlier if household in sizes}
     totals = {side: sum(sizes[home] for home in sides if sides[home] == side) for side in Side.values}
     for household in sorted(sizes, key=lambda home: -sizes[home]):
         if household not in sides:
@@ -111,6 +111,9 @@ def freeze(*, name: str, items: Sequence[Item], by: User | None = None) -> Datas
     for item in items:
         item.dataset = dataset
     Item.objects.bulk_create(items, batch_size=2000)
+    sides = {item.household_id: item.side for item in items}
+    placements = [Placement(household_id=household, side=side) for household, side in sides.items()]
+    Placement.objects.bulk_create(placements, batch_size=2000, ignore_conflicts=True)
     return dataset
 
 

@@ -9,7 +9,7 @@ from buddybird.registry.models import Kind, ModelVersion, ThresholdPolicy
 from buddybird.registry.versions import Storable, register_version
 from evaluation.jobs.lineups import CANDIDATE, LIVE, LineupWork
 from evaluation.jobs.work import Step
-from evaluation.models import Item, Job, Side
+from evaluation.models import FittedOn, Job, Side
 from evaluation.study.gate_tables import GateScores, policy_tables, species_table
 from evaluation.study.judge_charts import comparison_charts, run_charts
 from evaluation.study.judge_tables import about_data, judge_tables, word_tables
@@ -17,9 +17,6 @@ from evaluation.study.praise import compare, threshold_tables
 from evaluation.study.report import Block, Report, note
 from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run
-
-# Fitting jobs, whose candidates have seen their dataset's dev side.
-FITTING_KINDS = ("learn", "gate", "perch")
 
 
 class Comparison(LineupWork):
@@ -37,14 +34,19 @@ class Comparison(LineupWork):
         Job.objects.filter(pk=self.job.pk).update(candidate=self.job.candidate)
 
     def register(self, kind: str, model: Storable) -> None:
-        self.propose(register_version(kind=kind, model=model, created_by=self.job.created_by))
+        """For a model that was fitted on the dev side."""
+        version = register_version(kind=kind, model=model, created_by=self.job.created_by)
+        seen = {entry.item.household_id for entry in self.entries if self.job.unsplit or entry.item.side == Side.DEV}
+        rows = [FittedOn(version=version, household_id=household) for household in seen]
+        FittedOn.objects.bulk_create(rows, batch_size=2000, ignore_conflicts=True)
+        self.propose(version)
 
     def report(self, progress: Progress) -> Report:
         point, measures = self.job.candidate, self.measures
         assert point
         candidate, live = runs = [self.lineup_run(CANDIDATE), self.lineup_run(LIVE)]
         comparison, worse = compare(measures, candidate, live)
-        self.job.findings = {"worse": worse, "seen_households": self._seen_households(point.version)}
+        self.job.findings = {"worse": worse}
         sentences = [
             _("Candidate: %(name)s.", name=str(point)),
             _("Live: %(name)s.", name=str(self.job.live_point(point.version.kind))),
@@ -73,10 +75,3 @@ class Comparison(LineupWork):
         cuts = {policy.name: cut(policy.caps) for policy in ThresholdPolicy.objects.filter(kind=Kind.GATE)}
         yield from policy_tables("test", _("the candidate on the test side"), scores, cuts)
         yield species_table("test", _("the candidate on the test side"), scores, run.scores["gate_passed"])
-
-    def _seen_households(self, version: ModelVersion) -> int:
-        """How many of the test side's households the version was fitted on."""
-        fits = Job.objects.filter(kind__in=FITTING_KINDS, candidate__version=version)
-        fitted_on = Item.objects.filter(dataset__in=fits.values("dataset"), side=Side.DEV).values("household")
-        tested = Item.objects.filter(dataset=self.job.dataset, side=Side.TEST, household__in=fitted_on)
-        return tested.order_by().values("household").distinct().count()

@@ -9,21 +9,24 @@ from buddybird.labelled import Progress
 from buddybird.pipeline.promotion import check_servable, go_live
 from buddybird.pipeline.versions import deployed_points
 from buddybird.refusal import Refusal
+from evaluation.jobs.forgetting import forget_erased
 from evaluation.jobs.queue import close_job, start_job
 from evaluation.jobs.work import Step, Work
-from evaluation.models import Job
+from evaluation.models import FittedOn, Item, Job, Side
 from evaluation.study.report import Report, find_table, note
 from evaluation.study.report import phrase as _
 
 
 def check_grounds(job: Job) -> None:
     """Raises Refusal unless the job may put its candidate live."""
+    forget_erased(job)
     if job.state != Job.State.DONE or not job.candidate or not (comparison := find_table(job.report, "comparison")):
         raise Refusal("no_comparison", gettext("Only a finished comparison with the live version can promote."))
     check_servable(job.candidate.version)
     if job.unsplit:
         raise Refusal("unsplit", gettext("This job used all data unsplit, so it is no ground for promotion."))
-    if job.findings["seen_households"]:
+    tested = Item.objects.filter(dataset=job.dataset, side=Side.TEST).values("household")
+    if FittedOn.objects.filter(version=job.candidate.version, household__in=tested).exists():
         raise Refusal("not_held_out", gettext("The candidate was fitted on households of this test side."))
     if not any("value" in difference for *_cells, difference, _verdict in comparison["rows"]):
         raise Refusal("too_few_cases", gettext("The test side has too few cases to compare anything."))

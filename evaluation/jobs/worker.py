@@ -70,7 +70,8 @@ class JobWorker:
         Job.objects.filter(pk=job.pk, state=Job.State.WAITING).update(state=Job.State.RUNNING)
         if chunk.action == PLAN:
             live = deployed_points()
-            job.size, job.live_gate, job.live_judge = _size(job), live.get("gate"), live.get("judge")
+            job.live_gate, job.live_judge = live.get("gate"), live.get("judge")
+            job.size, job.household_words = job.dataset.extent() if job.dataset else (None, None)
         elif job.size != _size(job):
             return begin_anew(job)
         if not self._work or (self._work.job.pk, self._work.job.size) != (job.pk, job.size) or chunk.action == PLAN:
@@ -100,7 +101,7 @@ def _keep(chunk: Chunk, result: Any) -> None:
         steps = [*result, Step(last + 1, REPORT, REPORT_SHARE * weight or 1)]
         Chunk.objects.bulk_create(Chunk(job=job, **vars(step)) for step in steps)
         job.started_at = timezone.now()
-        job.save(update_fields=["size", "live_gate", "live_judge", "started_at"])
+        job.save(update_fields=["size", "household_words", "live_gate", "live_judge", "started_at"])
         wake_workers(len(steps))
     elif chunk.action == REPORT:
         close_job(job, Job.State.DONE, report=result, findings=job.findings)

@@ -1,19 +1,54 @@
 import uuid
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.households.models import Clip, Household, Label, Reference
 from buddybird.immutable import WrittenOnce
+from buddybird.registry.models import ModelVersion
 
 
 class Side(models.TextChoices):
     DEV = "dev", _("dev")
     TEST = "test", _("test")
+
+
+class Placement(models.Model):
+    """The side that a household was first given. It outlasts datasets and consent, and goes with the household."""
+
+    household = models.OneToOneField(Household, models.CASCADE, primary_key=True, related_name="+")
+    side = models.CharField(max_length=4, choices=Side)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.side
+
+
+class FittedOn(models.Model):
+    """A household whose recordings a version was fitted on, and which therefore cannot test it."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+", db_index=False)
+    household = models.ForeignKey(Household, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["version", "household"], name="fitted_on_a_household_once")]
+
+    def __str__(self) -> str:
+        return f"{self.version}, {self.household}"
+
+
+class Extent(NamedTuple):
+    """What a dataset still holds. `household_words` falls when a household goes, or all it had of one word."""
+
+    recordings: int
+    household_words: int
 
 
 class Dataset(WrittenOnce):
@@ -38,6 +73,10 @@ class Dataset(WrittenOnce):
 
     def erased(self) -> int:
         return self.size - self.items.held().count()
+
+    def extent(self) -> Extent:
+        counts = self.items.held().order_by().values_list("household", "word").annotate(Count("id"))
+        return Extent(sum(count for _household, _word, count in counts), len(counts))
 
 
 class ItemQuerySet(models.QuerySet["Item"]):

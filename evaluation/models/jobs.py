@@ -31,13 +31,14 @@ class Job(models.Model):
 
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.WAITING, db_index=True)
     error = models.TextField(_("error"), blank=True)
-    # Both are set when the work is planned: how many recordings the dataset held, and what was live.
+    # Set when the work is planned: the dataset's Extent, and what was live.
     size = models.PositiveIntegerField(null=True)
+    household_words = models.PositiveIntegerField(null=True)
     live_gate = models.ForeignKey(OperatingPoint, models.PROTECT, null=True, related_name="+")
     live_judge = models.ForeignKey(OperatingPoint, models.PROTECT, null=True, related_name="+")
     candidate = models.ForeignKey(OperatingPoint, models.PROTECT, null=True, related_name="jobs")
     report = models.JSONField(default=list)
-    findings = models.JSONField(default=dict)  # What the dashboard acts on: `adopted`, `worse`, `seen_households`.
+    findings = models.JSONField(default=dict)  # What the dashboard acts on: `adopted`, `worse`, `erased`.
 
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("by")

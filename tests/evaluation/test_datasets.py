@@ -108,9 +108,16 @@ def test_a_snapshot_needs_consent_and_keeps_the_labels_of_its_day(household, mak
     assert list(found) == [("reference", "안녕", "", False), ("mimic", "안녕", "budgerigar", True)]
 
 
-def test_a_household_never_changes_sides(dataset):
+@pytest.mark.parametrize("loss", ["consent", "dataset"])
+def test_a_household_never_changes_sides(dataset, loss):
     sides = dict(dataset.items.values_list("household", "side"))
-    Household.objects.get(pk=next(iter(sides))).delete()
+    Household.objects.filter(pk=next(iter(sides))).delete()  # A fresh deal would now move the others.
+    if loss == "dataset":
+        dataset.delete()
+    else:
+        for household in Household.objects.all():
+            withdraw(household)
+        Household.objects.update(research=True)
 
     later = snapshot(name="later", with_imported=True)
 

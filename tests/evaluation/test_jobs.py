@@ -13,7 +13,7 @@ from buddybird.registry.models import ThresholdPolicy
 from evaluation.datasets.freezing import entries_of, held_items
 from evaluation.jobs.queue import cancel_job, claim_chunk, requeue_overdue, start_job
 from evaluation.jobs.worker import JobWorker
-from evaluation.models import Chunk, Feature
+from evaluation.models import Chunk, Feature, FittedOn
 from evaluation.study.evaluate import evaluate_recipe
 from evaluation.study.report import as_text, find_table
 
@@ -147,4 +147,5 @@ def test_a_gate_study_makes_a_candidate_and_compares_it(dataset, run_jobs, live)
 
     assert (job.state, job.candidate.version.kind, job.candidate.policy.name) == ("done", "gate", "R2")
     assert find_table(job.report, "comparison") and find_table(job.report, "species/test")
-    assert job.findings["seen_households"] == 0
+    fitted_on = FittedOn.objects.filter(version=job.candidate.version).values_list("household", flat=True)
+    assert set(fitted_on) == set(dataset.items.filter(side="dev").values_list("household", flat=True))

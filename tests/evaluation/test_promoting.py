@@ -7,9 +7,10 @@ from buddybird.pipeline.shadow import run_shadow, shadow_results, start_shadow
 from buddybird.pipeline.versions import deployed_points, operating_point
 from buddybird.refusal import Refusal
 from buddybird.registry.models import ModelVersion, OperatingPoint, Promotion, ThresholdPolicy
-from evaluation.jobs.promoting import promote
-from evaluation.jobs.queue import cancel_job, start_job
-from evaluation.models import Job
+from evaluation.datasets.freezing import freeze
+from evaluation.jobs.promoting import check_grounds, promote
+from evaluation.jobs.queue import cancel_job
+from evaluation.models import FittedOn, Job
 from evaluation.study.report import TOO_FEW, figure, phrase, table
 
 
@@ -31,7 +32,7 @@ def compared(live, point_for):
         live_gate=live.gate_point,
         live_judge=live.judge_point,
         report=[table("comparison", "", [], [["Mimics recognised", figure(0.5), figure(0.5), figure(0.0), ""]])],
-        findings={"worse": [], "seen_households": 0},
+        findings={"worse": []},
     )
 
 
@@ -77,18 +78,18 @@ def test_no_reason_promotes_what_may_not_be_served(compared, flaw, code):
     assert refusal(Job.objects.get(), reason="Please.") == code
 
 
-def test_a_version_is_not_promoted_on_the_households_that_it_was_fitted_on(dataset, manifest, live, run_jobs):
-    from evaluation.datasets.freezing import freeze
-
-    Job.objects.create(kind="learn", state="done", dataset=dataset, candidate=live.judge_point)
-    swapped = list(dataset.items.filter(side="dev")[:15])
-    for item in swapped:
+def test_a_version_is_not_promoted_on_a_household_that_it_was_fitted_on(dataset, compared):
+    seen = list(dataset.items.filter(side="dev")[:15])
+    FittedOn.objects.create(version=compared.candidate.version, household=seen[0].household)
+    compared.dataset = dataset
+    check_grounds(compared)
+    for item in seen:
         item.pk, item.side = None, "test"
-    params = {"version": live.judge.version.pk, "policy": ThresholdPolicy.objects.get(name="strict").pk}
 
-    run_jobs(job := start_job(kind="compare", title="", dataset=freeze(name="swapped", items=swapped), params=params))
+    compared.dataset = freeze(name="swapped", items=seen)
+    dataset.delete()
 
-    assert refusal(job, reason="Please.") == "not_held_out"
+    assert refusal(compared, reason="Please.") == "not_held_out"
 
 
 def test_evidence_goes_stale_when_another_version_goes_live(compared, point_for, run_jobs):
