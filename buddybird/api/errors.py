@@ -20,21 +20,14 @@ from buddybird.refusal import Refusal
 logger = logging.getLogger(__name__)
 
 # Any other code of a Refusal or an AudioError is a 400.
-_CONFLICTS = (
-    "email_taken",
-    "word_exists",
-    "already_member",
-    "has_household",
-    "last_owner",
-    "not_judged",
-    "audio_expired",
-)
-STATUS_BY_CODE = dict.fromkeys(_CONFLICTS, 409) | {
-    "owner_only": 403,
-    "wrong_password": 403,
-    "too_large": 413,
-    "mail_refused": 502,
+_CODES_BY_STATUS = {
+    403: "no_household owner_only wrong_password",
+    404: "not_found",
+    409: "already_member audio_expired email_taken has_household last_owner not_judged storage_full word_exists",
+    413: "too_large",
+    502: "mail_refused",
 }
+STATUS_BY_CODE = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes.split()}
 
 
 def error_response(status: int, code: str, message: str) -> JsonResponse:
