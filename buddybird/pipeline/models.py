@@ -22,6 +22,7 @@ class Result(models.Model):
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="results", verbose_name=_("clip"))
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.CURRENT)
     outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome)
+    reason = models.CharField(_("reason"), max_length=40, blank=True)  # The engine's code for why it is no mimic.
     gate = models.OneToOneField(
         GateResult, models.CASCADE, null=True, blank=True, related_name="result", verbose_name=_("gate result")
     )
