@@ -81,7 +81,7 @@ def staff_session(site: Installation) -> requests.Session:
 
 
 def web_cpu(site: Installation) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in site.running("gunicorn"))
+    return sum(sum(process.cpu_times()[:2]) for process in site.running("buddybird.serving.web"))
 
 
 def web_requests(site: Installation, staff: requests.Session, phone: Phone) -> None:

@@ -30,7 +30,7 @@ from buddybird.practice.demo import demo_clips
 LENGTHS = (1, 3, 10)
 ROUNDS = 3
 # Each with what its command line holds.
-PARTS = {"web": "gunicorn", "worker": "clips@", "PostgreSQL": "postgres", "S3": "weed", "other": ""}
+PARTS = {"web": "buddybird.serving.web", "worker": "clips@", "PostgreSQL": "postgres", "S3": "weed", "other": ""}
 CORES = sorted(os.sched_getaffinity(0))
 client_ids = map(str, itertools.count())
 

@@ -30,8 +30,12 @@ WORKER_THREADS = env.number("BUDDYBIRD_THREADS", 1)
 CLIP_LEASE = timedelta(seconds=env.number("BUDDYBIRD_LEASE_SECONDS", 90))
 STUCK_SECONDS = max(180, 2 * CLIP_LEASE.total_seconds())  # A worker that computes one clip for this long exits.
 SWEEP_SECONDS = 5
+STALL_SECONDS = 30  # How long an upload may pause.
+# For a connection that asks nothing, or takes nothing. Caddy reuses one for 120 s, and gives a 502 if we close first.
+IDLE_SECONDS = 130
 NOT_PARROT_AUDIO_KEPT = timedelta(days=env.number("BUDDYBIRD_NOT_PARROT_DAYS", 30))
 CLIP_AUDIO_KEPT = timedelta(days=env.number("BUDDYBIRD_CLIP_DAYS", 180))
+HOUSEHOLD_QUOTA_BYTES = env.number("BUDDYBIRD_QUOTA_MB", 20_000) * 10**6
 
 INSTALLED_APPS = [
     "buddybird.serving",
@@ -64,7 +68,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
-    "buddybird.api.limits.refuse_large_requests",
+    "buddybird.api.limits.refuse_unread_requests",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

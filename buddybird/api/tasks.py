@@ -6,6 +6,7 @@ from buddybird.celery import app, send_on_commit
 from buddybird.households.erasure import finish_erasures
 from buddybird.households.expiry import expire_audio
 from buddybird.households.models import Invitation
+from buddybird.households.outbox import discard_lapsed_mail
 
 SHIFT_SECONDS = 20
 
@@ -16,5 +17,6 @@ def tidy() -> None:
     Spending.objects.filter(ends_at__lt=timezone.now()).delete()
     AuthToken.objects.filter(expiry__lt=timezone.now()).delete()
     Invitation.objects.filter(expires_at__lt=timezone.now()).delete()
+    discard_lapsed_mail()
     if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS):
         send_on_commit(tidy)

@@ -14,6 +14,7 @@ from buddybird.pipeline.promotion import go_live
 from buddybird.pipeline.versions import deployed_points, load_judge, operating_point
 from buddybird.registry.models import Kind
 from buddybird.registry.versions import register_version
+from buddybird.serving import roles
 
 OUTAGE_SECONDS = 6
 
@@ -47,7 +48,7 @@ def faults_of(installation: Installation) -> list[Fault]:
     return [
         *outages,
         Fault("A new judge goes live", _promote),
-        Fault("The web server is killed", lambda site: _kill(site, "gunicorn")),
+        Fault("The web server is killed", lambda site: _kill(site, roles.WEB)),
         Fault("The clip workers are killed", lambda site: _kill(site, "clips"), kills_workers=True),
         Fault("Every process is killed", lambda site: _kill(site, "-m"), kills_workers=True),
     ]

@@ -1,4 +1,4 @@
-"""Runs a module as a child of `serve`: `python -m buddybird.serving.child MODULE ARGUMENTS...`.
+"""Runs a module as a child of `serve` or `run web`: `python -m buddybird.serving.child MODULE ARGUMENTS...`.
 
 Its standard input is a pipe that the parent never writes to. When the parent dies, however suddenly, the pipe
 closes, and the child takes its whole process group with it.

@@ -1,4 +1,4 @@
-"""The processes that `serve` keeps running."""
+"""The processes that `serve` and `run web` keep running."""
 
 import os
 import signal
@@ -46,13 +46,13 @@ class Child:
         self.process.communicate()
 
 
-def stop(children: Iterable[Child]) -> None:
+def stop(children: Iterable[Child], seconds: float = STOP_SECONDS) -> None:
     """Ask, then insist. A clip that was being judged is requeued at the next start."""
     children = list(children)
     try:
         for child in children:
             child.process.terminate()
-        deadline = time.monotonic() + STOP_SECONDS
+        deadline = time.monotonic() + seconds
         for child in children:
             with suppress(subprocess.TimeoutExpired):
                 child.process.wait(max(0, deadline - time.monotonic()))

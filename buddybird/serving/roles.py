@@ -10,6 +10,7 @@ CELERY = ("celery", "--quiet", "--app", "buddybird.celery")
 # The caller has run the checks. Celery's warning to root recommends an option that our commands do not have.
 CELERY_ENV = {"CELERY_SKIP_CHECKS": "1", "PYTHONWARNINGS": "ignore:You're running the worker with superuser"}
 CLOCK = (*CELERY, "beat")
+WEB = "buddybird.serving.web"
 
 
 def worker_name(queue: str, name: str = "") -> str:
@@ -26,5 +27,9 @@ def worker(queue: str, name: str = "") -> list[str]:
     ]
 
 
-def web(address: str) -> list[str]:
-    return ["gunicorn", "buddybird.wsgi", "--config", "python:buddybird.serving.gunicorn_config", "--bind", address]
+def web(descriptor: int, stop_seconds: int = 3) -> list[str]:
+    return [WEB, str(descriptor), str(stop_seconds)]
+
+
+def web_group(descriptor: int, processes: int) -> list[str]:
+    return [f"{WEB}.group", str(descriptor), str(processes)]

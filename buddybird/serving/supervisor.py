@@ -33,7 +33,7 @@ class Supervisor:
                 app.amqp.queues[queue](connection.channel()).declare()
         descriptor = self._listener.fileno()
         env = {"BUDDYBIRD_ALLOWED_HOSTS": ",".join(allowed_hosts)}
-        self._children.append(Child("web server", roles.web(f"fd://{descriptor}"), env=env, sockets=[descriptor]))
+        self._children.append(Child("web server", roles.web(descriptor), env=env, sockets=[descriptor]))
 
     def run_command(self, *arguments: str) -> int:
         """Run a management command apart, so that what it loads is freed afterwards. Returns its exit status."""

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -6,6 +7,8 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+
+PROBE_BYTES = 2**20
 
 
 class LocalFiles(FileSystemStorage):
@@ -30,6 +33,11 @@ class LocalFiles(FileSystemStorage):
                 self.delete(name)  # A full disk leaves part of one.
             raise
         return name
+
+    def probe(self) -> None:
+        """Raises unless a clip could be stored."""
+        with tempfile.TemporaryFile(dir=self.location) as file:
+            file.write(bytes(PROBE_BYTES))
 
     def inventory(self) -> Iterator[tuple[str, float]]:
         """Each file's name, and when it was written."""

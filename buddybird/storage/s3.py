@@ -10,14 +10,21 @@ from django.core.files import File
 from storages.backends.s3 import S3Storage
 
 IN_MEMORY_BYTES = 32 * 2**20
+PROBE_NAME, PROBE_BYTES = "readiness-probe", 4096
 
 
 class S3Files(S3Storage):
     """One request to read a file and one to write it, where the stock backend adds HEADs and a pool of threads."""
 
-    # Boto's defaults would hold an upload for minutes when the store is away.
     client_config = Config(
-        connect_timeout=2, read_timeout=10, retries={"mode": "standard", "total_max_attempts": 2}, tcp_keepalive=True
+        # Boto's defaults would hold an upload for minutes when the store is away.
+        connect_timeout=2,
+        read_timeout=10,
+        retries={"mode": "standard", "total_max_attempts": 2},
+        tcp_keepalive=True,
+        # Over HTTPS it would send checksums as trailers, which some stores refuse. The signature covers the bytes.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
     )
 
     @cached_property
@@ -42,6 +49,11 @@ class S3Files(S3Storage):
             return super()._save(name, content)
         self.client.put_object(Bucket=self.bucket_name, Key=name, Body=b"".join(content.chunks()))
         return name
+
+    def probe(self) -> None:
+        """Raises unless a clip could be stored, and erased."""
+        self.client.put_object(Bucket=self.bucket_name, Key=PROBE_NAME, Body=bytes(PROBE_BYTES))
+        self.client.delete_object(Bucket=self.bucket_name, Key=PROBE_NAME)
 
     def inventory(self) -> Iterator[tuple[str, float]]:
         """Each file's name, and when it was written."""

@@ -21,7 +21,7 @@ def printed_password(server, email):
 
 def descendants(server):
     found = psutil.Process(server.process.pid).children(recursive=True)
-    assert len(found) >= 4  # Gunicorn with its worker, and two of Celery's.
+    assert len(found) >= 3  # The web server, and two of Celery's.
     return found
 
 

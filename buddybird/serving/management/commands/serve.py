@@ -1,6 +1,5 @@
 import os
 import signal
-import socket
 from argparse import ArgumentParser
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from buddybird.commands import TalkingCommand
 from buddybird.leases import Status
 from buddybird.pipeline.models import Heartbeat
 from buddybird.serving.commands import home_locked
+from buddybird.serving.sockets import listen
 from buddybird.serving.staff import STAFF_EMAIL, create_staff_account
 
 if TYPE_CHECKING:
@@ -70,13 +70,6 @@ class Command(TalkingCommand):
             supervisor.watch(until=lambda: not clips.filter(status__in=[Status.QUEUED, Status.RUNNING]).exists())
             self.say("\n".join(["\nThe demo's clips, all simulated:", *map(flock.describe, clips)]))
         supervisor.watch()
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        raise CommandError(f"Cannot listen on {host}, port {port}: {error}. Try another --host or --port.") from error
 
 
 def in_url(host: str) -> str:
