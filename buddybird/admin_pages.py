@@ -1,18 +1,24 @@
 """Bases for the admin's pages."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
+from django.contrib import messages
 from django.contrib.admin import ShowFacets, display
 from django.contrib.admin.views.main import PAGE_VAR
 from django.core.paginator import Paginator
-from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.db.models import Model, QuerySet, UUIDField
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 from unfold.admin import ModelAdmin, TabularInline
+
+from buddybird.refusal import Refusal
 
 PAGES_COUNTED_AHEAD = 9
 
@@ -34,6 +40,12 @@ def link(address: str, text: object) -> str:
     return format_html('<a href="{}" class="text-primary-600 dark:text-primary-500">{}</a>', address, text)
 
 
+def ids_starting(term: str) -> tuple[UUID, UUID] | None:
+    """The range of ids meant by six digits or more, as pages show them: "3fa85f64", or "clip 3fa85f64"."""
+    digits = re.fullmatch(r"(?:\w+ )?([0-9a-f]{6,32})", term.strip().lower().replace("-", ""))
+    return (UUID(digits[1].ljust(32, "0")), UUID(digits[1].ljust(32, "f"))) if digits else None
+
+
 class ShortSightedPaginator(Paginator):
     """Counts only a few pages past the one shown."""
 
@@ -46,17 +58,48 @@ class ShortSightedPaginator(Paginator):
 
 
 class LongListAdmin(ModelAdmin):
-    """A list that takes no longer as its table grows."""
+    """A list that takes no longer as its table grows. A service's Refusal is shown as an error."""
 
     list_per_page = 50
     show_facets = ShowFacets.NEVER
     show_full_result_count = False
 
-    def get_paginator(self, request: HttpRequest, queryset: QuerySet[Any], per_page: int, *args: Any) -> Paginator:
-        paginator = ShortSightedPaginator(queryset, per_page, *args)
+    def get_paginator(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Paginator:
+        paginator = ShortSightedPaginator(*args, **kwargs)
         page = request.GET.get(PAGE_VAR) or request.GET.get("page", "")  # Autocompletion uses the latter.
         paginator.shown = int(page[:9]) if page.isdecimal() else 1
         return paginator
+
+    def get_search_results(self, request: HttpRequest, rows: QuerySet[Any], term: str) -> tuple[QuerySet[Any], bool]:
+        if isinstance(self.opts.pk, UUIDField) and (ids := ids_starting(term)):
+            by_id = rows.filter(pk__range=ids)
+            if by_id.exists():  # Or it was a word such as "facade".
+                return by_id, False
+        return super().get_search_results(request, rows, term)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _showing_refusals(super().changeform_view, request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _showing_refusals(super().changelist_view, request, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _showing_refusals(super().delete_view, request, *args, **kwargs)
+
+    def delete_queryset(self, request: HttpRequest, rows: QuerySet[Any]) -> None:
+        """One by one, so that a selection goes through the same service as a single row."""
+        for row in rows:
+            self.delete_model(request, row)
+
+
+def _showing_refusals(
+    view: Callable[..., HttpResponse], request: HttpRequest, *args: Any, **kwargs: Any
+) -> HttpResponse:
+    try:
+        return view(request, *args, **kwargs)
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(request.get_full_path())
 
 
 class DeletesInBrief:

@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from buddybird.households.models import Clip, Household, User
 from buddybird.refusal import Refusal
 from buddybird.review.listening import log_listen
+from buddybird.spreadsheets import write_rows
 from evaluation.datasets.exporting import exported_files
-from evaluation.datasets.freezing import labelled_items
+from evaluation.datasets.freezing import labelled_items, left_out
 
 
 def archive_of(*, clips: QuerySet[Clip], user: User) -> IO[bytes]:
@@ -23,6 +24,8 @@ def archive_of(*, clips: QuerySet[Clip], user: User) -> IO[bytes]:
     with ZipFile(archive, "w") as writer:
         for name, content in exported_files(items):
             writer.writestr(name, content)
+        if missing := [(str(clip.id), reason) for reason, rows in left_out(clips).items() for clip in rows]:
+            writer.writestr("left-out.csv", write_rows([("clip", "reason"), *missing]).encode("utf-8-sig"))
     for item in items:
         log_listen(user=user, recording=item.recording, in_part=False)
     archive.seek(0)

@@ -1,6 +1,6 @@
 """Handing clips to reviewers, and taking their labels."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from uuid import UUID
 
@@ -30,10 +30,15 @@ def depth() -> dict[str, int]:
 
 
 def renew(*, reviewer: User) -> list[Ticket]:
-    """The tickets that the reviewer still holds, in the order of the lanes."""
+    """The tickets that the reviewer still holds, in the order of the lanes. Lapsed ones wait their turn again."""
+    Ticket.objects.filter(_free(), holder=reviewer).update(holder=None, held_until=None)
     held = Ticket.objects.filter(holder=reviewer).exclude(state__in=[State.WITHHELD, State.LABELLED]).filter(_audible())
     held.update(held_until=timezone.now() + HELD_FOR)
     return sorted(held, key=lambda ticket: LANES.index(Reason(ticket.reason)))
+
+
+def release(*, reviewer: User) -> None:
+    Ticket.objects.filter(holder=reviewer).update(holder=None, held_until=None)
 
 
 def take(*, reviewer: User, turn: int) -> Ticket | None:
@@ -59,23 +64,38 @@ def label_clip(
     if not (clip.audio and consented(clip)):
         raise Refusal("withheld", _("Staff may not hear this clip, so they cannot label it."))
     if from_queue and not _hold(reviewer, clip.id, state=State.WAITING):
-        raise Refusal("taken", _("Another reviewer has this clip, or has labelled it."))
+        # After a lost answer the label comes again, or a correction does. Either takes the place of the first.
+        if not (earlier := _undoable(reviewer, None).filter(clip=clip).last()):
+            raise Refusal("taken", _("Another reviewer has this clip, or has labelled it."))
+        _undo(reviewer, earlier)
     reason = Ticket.objects.get(pk=clip.id).reason if from_queue else Reason.CHOSEN
     return add_label(clip=clip, kind=kind, word=word, inaccurate=inaccurate, reviewer=reviewer, queue_reason=reason)
 
 
-def undo_latest(*, reviewer: User, among: Collection[UUID] | None = None) -> Label:
-    """Withdraw the reviewer's newest label, and hand its clip back to them if the queue had given it."""
+def undo_latest(*, reviewer: User, clip_id: UUID | None = None) -> Label:
+    """Withdraw the reviewer's newest label of that clip, or else their newest from the queue."""
+    if not (label := _undoable(reviewer, clip_id).last()):
+        raise Refusal("nothing_to_undo", _("You have given no label here in the last hour that could be undone."))
+    _undo(reviewer, label)
+    return label
+
+
+def _undoable(reviewer: User, clip_id: UUID | None) -> QuerySet[Label]:
+    """Only what the screen can show: the clip on its own page, and in the queue a clip that it can hand back."""
     recent = Label.objects.filter(reviewer=reviewer, created_at__gte=timezone.now() - UNDO_WITHIN).standing()
-    label = (recent if among is None else recent.filter(clip__in=among)).order_by("id").last()
-    if label is None:
-        raise Refusal("nothing_to_undo", _("You have given no label in the last hour that could be undone."))
+    if clip_id:
+        return recent.filter(clip=clip_id).order_by("id")
+    ticket = Ticket.objects.filter(Q(holder=reviewer) | _free(), _audible(), pk=OuterRef("clip"))
+    later = Label.objects.filter(clip=OuterRef("clip"), id__gt=OuterRef("id")).standing()
+    return recent.filter(Exists(ticket), ~Exists(later), queue_reason__in=LANES).order_by("id")
+
+
+def _undo(reviewer: User, label: Label) -> None:
     # Held first, because undoing opens the ticket to others.
     held = label.queue_reason in LANES and _hold(reviewer, label.clip_id)
     undo_label(label=label, reviewer=reviewer)
     if held and _hold(reviewer, label.clip_id):  # An older label would keep it closed.
         Ticket.objects.filter(pk=label.clip_id).update(state=State.WAITING)
-    return label
 
 
 def _lanes(turn: int) -> Iterator[tuple[Reason, QuerySet[Ticket]]]:

@@ -4,12 +4,12 @@ import mimetypes
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
-from buddybird.households.models import Clip, Household
 from buddybird.manifests import Entry, write_manifest
 from buddybird.outages import read_stored
-from evaluation.datasets.freezing import entries_of, labelled_items
+from buddybird.refusal import Refusal
+from evaluation.datasets.freezing import entries_of
 from evaluation.models import Item, Side
 
 MANIFEST = "manifest.csv"
@@ -26,12 +26,11 @@ def exported_files(items: Sequence[Item], manifest: str = MANIFEST) -> Iterator[
         suffix = SUFFIXES.get(recording.media_type) or mimetypes.guess_extension(recording.media_type) or ""
         entries.append(replace(entry, file=f"audio/{entry.kind}-{recording.id.hex}{suffix}"))
         sides.get(entry.item.side, []).append(entries[-1])
-        yield entries[-1].file, read_stored(recording.audio)
+        try:
+            content = read_stored(recording.audio)
+        except FileNotFoundError:
+            raise Refusal("gone", _("The audio of %s has just been deleted, or is lost.") % recording) from None
+        yield entries[-1].file, content
     yield manifest, write_manifest(entries)
     stem = "" if manifest == MANIFEST else manifest.removesuffix(".csv") + "-"
     yield from ((f"{stem}{side}.csv", write_manifest(listed)) for side, listed in sides.items() if listed)
-
-
-def export_clips(clips: QuerySet[Clip]) -> Iterator[tuple[str, bytes]]:
-    """Those that are labelled and open to research, with their households' references."""
-    return exported_files(labelled_items(clips, Household.objects.filter(id__in=clips.values("household"))))

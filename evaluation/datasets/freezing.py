@@ -8,7 +8,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from buddybird.households.models import Clip, Household, Label, Reference, User
@@ -20,6 +20,7 @@ from evaluation.models import Dataset, Item, Placement, Side
 
 PRACTICE_DATASET = "The practice flock"
 FROZEN_FIELDS = ("clip_id", "reference_id", "side", "kind", "word", "species", "individual", "accurate")
+_USABLE_LABEL = Q(label__kind__in=KINDS) & ~Q(label__kind=Label.Kind.MIMIC, label__word_text="")
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,26 @@ def labelled_items(clips: QuerySet[Clip], households: QuerySet[Household]) -> li
         item = Item(kind="reference", reference=reference, word=reference.word.text, household_id=home)
         item.species, item.individual = species, individual
         items.append(item)
-    labelled = clips.filter(household__in=consenting, label__kind__in=KINDS).exclude(audio="")
-    labelled = labelled.exclude(label__kind=Label.Kind.MIMIC, label__word_text="").annotate(drawn=F("ticket__drawn_at"))
+    labelled = clips.filter(_USABLE_LABEL, household__in=consenting).exclude(audio="")
+    labelled = labelled.annotate(drawn=F("ticket__drawn_at"))
     items += map(_clip_item, labelled.select_related("label", "bird", "household").order_by("created_at", "id"))
     for item in items:
         item.household_name = names[item.household_id]
     return items
+
+
+def left_out(clips: QuerySet[Clip]) -> dict[str, QuerySet[Clip]]:
+    """Those that `labelled_items` passes over, each under the first reason that holds for it."""
+    reasons = {
+        _("the household has not opted in to research"): Q(household__research=False),
+        _("the audio is no longer kept"): Q(audio=""),
+        _("not labelled"): Q(label=None),
+        _("labelled unsure, or as a mimic of no word"): ~_USABLE_LABEL,
+    }
+    found = {}
+    for reason, condition in reasons.items():
+        found[reason], clips = clips.filter(condition), clips.exclude(condition)
+    return {reason: rows for reason, rows in found.items() if rows.exists()}
 
 
 def snapshot(*, name: str, with_imported: bool = False, by: User | None = None) -> Dataset:

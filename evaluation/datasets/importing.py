@@ -1,13 +1,17 @@
 """A manifest's recordings as imported households, which no owner can reach, and as a dataset."""
 
 import hashlib
+import shutil
+import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 from uuid import UUID
+from zipfile import BadZipFile, ZipFile
 
 from buddybird.audio.decode import AudioError
 from buddybird.households.clips import add_clip
@@ -18,6 +22,7 @@ from buddybird.leases import Status
 from buddybird.manifests import BadRow, Entry, audio_path, read_manifest
 from buddybird.pipeline.labels import add_label
 from buddybird.spelling import word_key
+from evaluation.datasets.exporting import MANIFEST
 from evaluation.datasets.freezing import digest_of, freeze, split_by_household
 from evaluation.models import Dataset, Item, Side
 
@@ -30,6 +35,26 @@ class Imported:
     added: int = 0
     known: int = 0
     bad: list[tuple[Path, BadRow]] = field(default_factory=list)
+
+
+@contextmanager
+def unpacked(source: Path) -> Iterator[Path]:
+    """The manifest in an export's zip file or folder. Any other path is itself a manifest."""
+    if source.suffix.lower() != ".zip":
+        yield source / MANIFEST if source.is_dir() else source
+        return
+    with TemporaryDirectory() as folder:
+        try:
+            with ZipFile(source) as archive:
+                if MANIFEST not in archive.namelist():
+                    raise ValueError(f"{source} holds no {MANIFEST}.")
+                if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(folder).free:
+                    raise ValueError(f"There is no room to unpack {source} in {Path(folder).parent}.")
+                archive.extractall(folder)
+        # A RuntimeError is a password, or a compression that Python lacks.
+        except (BadZipFile, OSError, RuntimeError, zlib.error) as error:
+            raise ValueError(f"{source} cannot be unpacked: {error}") from error
+        yield Path(folder, MANIFEST)
 
 
 def import_manifests(

@@ -13,6 +13,7 @@ from judging.words import Check, Match
 from tests.browsers import chromium, open_page  # noqa: F401
 
 NO_SUCH_REFERENCE = "00000000-0000-4000-8000-000000000000"
+SPEC = {"encoder": {"preset": "mfcc", "layer": 0}}
 
 
 @pytest.fixture
@@ -49,7 +50,7 @@ def points(db):
 
     def point(kind, caps, values):
         version = ModelVersion.objects.create(
-            kind=kind, title=kind, servable=True, calibrated=True, spec={}, digest=kind
+            kind=kind, title=kind, servable=True, calibrated=True, spec=SPEC, digest=kind
         )
         policy = ThresholdPolicy.objects.create(kind=kind, name="test", caps=caps)
         made = version.points.create(policy=policy, values=values, plain=values, proven=True)

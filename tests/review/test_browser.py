@@ -2,8 +2,8 @@ import re
 from pathlib import Path
 
 import pytest
-from django.contrib import admin
 from django.urls import reverse
+from django.utils import timezone
 
 from buddybird.households.models import Clip, Label, User
 from buddybird.manifests import read_examples
@@ -46,6 +46,7 @@ def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
     truth = {make_clip(MANIFEST.parent / entry.file).id: entry for entry in entries}
     work()
     page = open_page(reviewer)
+    page.clock.install()
     page.goto("/admin/")
     for _ in range(10):
         page.keyboard.press("Tab")
@@ -60,6 +61,7 @@ def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
         if done < 49:
             page.wait_for_function("document.querySelector('#hand > :nth-child(2) audio')?.readyState === 4")
         entry = truth[clip.id]
+        page.clock.fast_forward(1000)  # Time to listen. The same key twice at once would count as one press.
         if entry.kind != "mimic":
             page.keyboard.press({"non_speech": "s", "human": "h", "noise": "n"}[entry.kind])
         elif entry.word in taught:
@@ -87,9 +89,11 @@ def test_the_guides_reviewer_and_keys_do_what_it_says(open_page, research, judge
     for _ in rows:
         judged(0.1)
     page = open_queue(open_page(User.objects.get(email="reviewer@example.com")))
+    page.clock.install()
 
     for key, outcome, flagged in rows:
         clip = shown_clip(page)
+        page.clock.fast_forward(1000)
         with page.expect_response(f"**/{clip.id}/label/"):
             page.keyboard.press(key)
             if key == "W":
@@ -130,7 +134,7 @@ def test_a_label_that_was_not_saved_brings_its_clip_back(open_page, research, ju
 
     page.context.set_offline(True)
     page.keyboard.press("n")
-    wait_for_status(page, "not saved")
+    wait_for_status(page, "may not have been saved")
     page.context.set_offline(False)
 
     assert shown_clip(page) == first
@@ -140,19 +144,88 @@ def test_a_label_that_was_not_saved_brings_its_clip_back(open_page, research, ju
     assert [label.clip for label in Label.objects.all()] == [first]
 
 
-def test_every_page_fits_a_narrow_window_and_opens_by_keyboard(open_page, research, judged, staff):
-    clip = judged(0.9, word="a rather long phrase that a talented parrot might learn to say")
-    page = open_page(staff, locale="ko", width=360)
-    lists = [admin.site.get_model_admin(model).opts for model in (Clip, Label)]
-    addresses = [reverse(f"admin:{opts.app_label}_{opts.model_name}_changelist") for opts in lists]
-    addresses += ["/admin/", reverse("review:clip", args=[clip.id]), reverse("review:try"), reverse("review:queue")]
+@pytest.mark.parametrize("twice", ["click", "key"])
+def test_a_double_press_labels_one_clip(open_page, research, judged, reviewer, twice):
+    judged(), judged()
+    page = open_queue(open_page(reviewer))
+    first = shown_clip(page)
+    page.clock.set_fixed_time(timezone.now())
 
-    for address in addresses:
-        page.goto(address, wait_until="networkidle")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address
+    if twice == "click":
+        page.locator(f"{SHOWN} [data-kind=noise]").dblclick()
+    else:
+        page.keyboard.type("nn")
+    wait_for_status(page, "Labelled: noise")
+
+    assert shown_clip(page) != first
+    assert [label.clip for label in Label.objects.all()] == [first]
+
+
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_lost_answer_is_asked_for_again_and_never_blocks_a_correction(open_page, research, judged, reviewer, lost):
+    judged(), judged()
+    page = open_queue(open_page(reviewer))
+    first = shown_clip(page)
+    page.route("**/label/", lambda route: route.fetch() and route.abort(), times=lost)
+
+    page.keyboard.press("n")
+    if lost == 2:
+        wait_for_status(page, "may not have been saved")
+        with page.expect_response("**/fill/"):
+            page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+        page.keyboard.press("h")
+    wait_for_status(page, f"Labelled: {(kind := 'human' if lost == 2 else 'noise')}")
+
+    assert list(Label.objects.standing().values_list("clip", "kind")) == [(first.id, kind)]
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_keys_stay_in_place_and_undo_and_errors_in_sight(open_page, research, judged, reviewer, api, width):
+    disputed = judged(0.9, word="a rather long phrase that a talented parrot might learn to say")
+    api.post(f"/api/v1/clips/{disputed.id}/feedback/", {"right": False, "note": "No. " * 60}, format="json")
+    judged(gate=0.1), judged()
+    page = open_queue(open_page(reviewer, width=width))
+
+    def boxes(selector):
+        return [control.bounding_box() for control in page.locator(selector).all()]
+
+    def in_sight(selector):
+        return all(0 <= box["y"] <= 800 - box["height"] for box in boxes(selector))
+
+    before = boxes(f"{SHOWN} [data-kind]")
+    page.locator(f"{SHOWN} [data-kind=noise]").click()
+    wait_for_status(page, "Labelled")
+    assert boxes(f"{SHOWN} [data-kind]") == before and in_sight(f"{SHOWN} [data-kind]")
+
+    page.context.set_offline(True)
+    page.locator(f"{SHOWN} [data-kind=human]").click()
+    wait_for_status(page, "may not have been saved")
+    assert boxes(f"{SHOWN} [data-kind]") == before
+    page.evaluate("scrollTo(0, 10000)")
+    assert in_sight("#desk [role=status], [data-undo]")
+
+
+def test_a_clips_page_follows_its_label_and_the_undo(open_page, research, judged, reviewer):
+    clip = judged(0.9)
+    page = open_page(reviewer)
+    page.goto(reverse("review:clip", args=[clip.id]))
+    form = page.locator("#clip_form")
+
+    page.keyboard.press("h")
+    form.get_by_text("not a parrot").wait_for()
+    form.get_by_text(reviewer.email).wait_for()
+    page.keyboard.press("z")
+
+    form.get_by_text("not a parrot").wait_for(state="detached")
+
+
+def test_the_sidebar_and_filters_open_by_keyboard(open_page, judged, staff):
+    judged()
+    page = open_page(staff, locale="ko", width=360)
+    page.goto(clips := reverse("admin:households_clip_changelist"))
 
     page.locator("#header-inner [role=button]:visible").first.press("Enter")
     page.locator("#nav-sidebar").wait_for()
-    page.goto(addresses[0])
+    page.goto(clips)
     page.get_by_role("button", name="필터").press("Enter")
     page.locator("#changelist-filter a:focus").wait_for()

@@ -1,14 +1,17 @@
+import csv
 import io
 import zipfile
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from buddybird.households.models import Clip, Label
+from buddybird.households.models import Clip, Household, Label
 from buddybird.manifests import read_examples
 from buddybird.pipeline.labels import add_label
+from evaluation.models import Item
 
 CLIPS = "/admin/households/clip/"
 
@@ -87,12 +90,58 @@ def test_an_export_is_a_manifest_that_is_safe_in_a_spreadsheet(desk, research, m
     for clip in clips[:2]:
         add_label(clip=clip, kind="mimic", word="=1+1 안녕")
 
-    zipfile.ZipFile(io.BytesIO(act(desk, "export", clips).getvalue())).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(act(desk, "export", clips, confirmed=1).getvalue())).extractall(tmp_path)
 
     assert ",'=1+1 안녕," in (tmp_path / "manifest.csv").read_text("utf-8-sig")
     assert [entry.word for entry in read_examples(tmp_path / "manifest.csv", listen=True)] == ["=1+1 안녕"]
     assert [listen.clip for listen in research.listens.all()] == clips[:1]
-    assert "None of these clips" in act(desk, "export", clips[1:]).text
+    assert "None of these clips" in act(desk, "export", clips[1:], confirmed=1).text
+
+
+def test_an_export_says_what_it_leaves_out(desk, research, make_clip, outsider, tmp_path):
+    private = make_clip(bird=outsider.membership.household.birds.create(name="Mango"))
+    good, unsure, expired, unlabelled = (make_clip() for _ in range(4))
+    for clip in (good, unsure, expired, private):
+        add_label(clip=clip, kind="unsure" if clip == unsure else "noise")
+    Clip.objects.filter(id=expired.id).update(audio="")
+    reasons = {
+        private: "the household has not opted in to research",
+        expired: "the audio is no longer kept",
+        unlabelled: "not labelled",
+        unsure: "labelled unsure, or as a mimic of no word",
+    }
+
+    asked = act(desk, "export", [good, *reasons]).text
+    archive = zipfile.ZipFile(io.BytesIO(act(desk, "export", [good, *reasons], confirmed=1).getvalue()))
+    call_command("export", tmp_path, stdout=(printed := io.StringIO()))
+
+    assert "1 clip can be exported" in asked
+    assert all(reason in asked and f"Left out 1: {reason}" in printed.getvalue() for reason in reasons.values())
+    rows = csv.DictReader(io.StringIO(archive.read("left-out.csv").decode("utf-8-sig")))
+    assert {row["clip"]: row["reason"] for row in rows} == {str(clip.id): text for clip, text in reasons.items()}
+
+
+@pytest.mark.parametrize("where", ["here", "another installation"])
+def test_import_takes_an_exports_zip(desk, research, make_clip, word, make_reference, tmp_path, where):
+    make_reference(word)
+    add_label(clip=(clip := make_clip()), kind="human")
+    (tmp_path / "clips.zip").write_bytes(act(desk, "export", [clip]).getvalue())
+    if where != "here":
+        Household.objects.all().delete()
+
+    call_command("import", tmp_path / "clips.zip", stdout=io.StringIO())
+
+    found = list(Item.objects.values_list("dataset__name", "kind"))
+    assert found == [("clips.zip", "reference"), ("clips.zip", "human")] and Clip.objects.count() == 1
+
+
+def test_import_names_what_is_wrong_with_a_zip(db, tmp_path):
+    (tmp_path / "cut.zip").write_bytes(b"PK and no more")
+    zipfile.ZipFile(tmp_path / "other.zip", "w").close()
+
+    for name, cause in [("cut.zip", "not a zip file"), ("other.zip", "holds no manifest"), ("no.zip", "No such file")]:
+        with pytest.raises(CommandError, match=cause):
+            call_command("import", tmp_path / name)
 
 
 def test_a_reviewer_retries_a_failed_clip(desk, make_clip, work):

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.urls import reverse
 from django.utils import timezone
 
 from buddybird.households.models import Clip, Feedback, Label
@@ -78,6 +79,45 @@ def test_an_abandoned_clip_passes_on_and_its_first_holder_is_refused(research, r
     with pytest.raises(Refusal, match="Another reviewer"):
         label(reviewer, clip)
     assert queue.renew(reviewer=reviewer) == []
+
+
+@pytest.mark.parametrize("comes_back", ["to a page left open", "to a new page"])
+def test_a_returning_reviewer_gets_a_new_dispute_first(research, desk, judged, api, comes_back):
+    disputed = judged(0.9)
+    for _ in range(3):
+        judged(0.5)
+    have = desk.post(reverse("review:fill")).json()["held"]
+    if comes_back == "to a new page":
+        have = []
+    else:
+        Ticket.objects.exclude(holder=None).update(held_until=timezone.now())
+    api.post(f"/api/v1/clips/{disputed.id}/feedback/", {"right": False}, format="json")
+
+    hand = desk.post(reverse("review:fill"), {"have": have}).json()
+
+    assert hand["held"][0] == str(disputed.id) and len(hand["cards"]) == 3
+
+
+def test_a_label_sent_again_or_corrected_takes_the_place_of_the_first(research, reviewer, make_reviewer, judged):
+    clip = judged(0.5)
+
+    for kind in ("noise", "noise", "human"):
+        label(reviewer, clip, kind)
+
+    assert list(Label.objects.standing().values_list("kind", "queue_reason")) == [("human", "near_threshold")]
+    with pytest.raises(Refusal, match="Another reviewer"):
+        label(make_reviewer("other"), clip)
+
+
+def test_the_queue_undoes_only_what_it_can_show(research, desk, reviewer, judged):
+    queued, in_bulk = judged(), judged()
+    label(reviewer, queued)
+    queue.label_clip(reviewer=reviewer, clip=in_bulk, kind="human")
+
+    first, second = (desk.post(reverse("review:undo")).json() for _ in range(2))
+
+    assert str(queued.id) in first["card"] and second["code"] == "nothing_to_undo"
+    assert [label.clip for label in Label.objects.standing()] == [in_bulk]
 
 
 def test_consent_decides_what_is_withheld(household, reviewer, judged):

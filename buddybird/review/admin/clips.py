@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
@@ -11,7 +11,6 @@ from buddybird.admin_pages import DeletesInBrief, ReadOnlyAdmin, ReadOnlyInline,
 from buddybird.households.models import Clip, Label
 from buddybird.households.models.clips import ClipQuerySet
 from buddybird.pipeline.models import Result
-from buddybird.refusal import Refusal
 from buddybird.review.admin.finding import ShowFilter, search_clips
 from buddybird.review.forms import LabelForm
 from buddybird.review.views.access import LABEL, StaffRequest, admin_page
@@ -85,13 +84,7 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
         audible = list(clips.audible_to_staff())
         form = LabelForm(request.POST if "kind" in request.POST else None)
         if not form.is_valid():
-            repeated = [
-                (name, value)
-                for name in ("action", "select_across", ACTION_CHECKBOX_NAME)
-                for value in request.POST.getlist(name)
-            ]
-            context = {"form": form, "repeated": repeated, "count": len(audible)}
-            return admin_page(request, "review/label_all.html", gettext("Label"), **context)
+            return _confirmation(request, "review/label_all.html", gettext("Label"), form=form, count=len(audible))
         withheld = clips.count() - len(audible)
         for clip in audible:
             label_clip(reviewer=request.user, clip=clip, **form.cleaned_data)
@@ -107,19 +100,27 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
         return None
 
     @admin.action(description=_("Export as a manifest"), permissions=["view"])
-    def export(self, request: StaffRequest, clips: QuerySet[Clip]) -> FileResponse | None:
+    def export(self, request: StaffRequest, clips: QuerySet[Clip]) -> HttpResponseBase | None:
         from buddybird.review.exporting import archive_of
+        from evaluation.datasets.freezing import left_out
 
         if not self._few_enough(request, clips):
             return None
-        try:
-            return FileResponse(archive_of(clips=clips, user=request.user), as_attachment=True, filename="clips.zip")
-        except Refusal as refusal:
-            self.message_user(request, str(refusal), messages.ERROR)
-            return None
+        missing = {reason: rows.count() for reason, rows in left_out(clips).items()}
+        if missing and "confirmed" not in request.POST:  # A download has no page on which to say so.
+            context = {"missing": missing, "count": clips.count() - sum(missing.values())}
+            return _confirmation(request, "review/export.html", gettext("Export as a manifest"), **context)
+        return FileResponse(archive_of(clips=clips, user=request.user), as_attachment=True, filename="clips.zip")
 
     def _few_enough(self, request: HttpRequest, clips: QuerySet[Clip]) -> bool:
         if count_up_to(clips, MOST_AT_ONCE) <= MOST_AT_ONCE:
             return True
         self.message_user(request, gettext("Select at most %d clips at once.") % MOST_AT_ONCE, messages.ERROR)
         return False
+
+
+def _confirmation(request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+    """A page whose form sends the action again, on the same selection."""
+    names = ("action", "select_across", ACTION_CHECKBOX_NAME)
+    repeated = [(name, value) for name in names for value in request.POST.getlist(name)]
+    return admin_page(request, template, title, repeated=repeated, **context)

@@ -1,15 +1,14 @@
 """Filters and search for the list of clips. Each is one that an index can answer."""
 
 import operator
-import re
 from functools import reduce
-from uuid import UUID
 
 from django.contrib.admin import ModelAdmin, SimpleListFilter
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.admin_pages import ids_starting
 from buddybird.households.models import Bird, Clip, Household, Membership, Word
 from buddybird.leases import Status
 from buddybird.spelling import word_key
@@ -38,15 +37,16 @@ class ShowFilter(SimpleListFilter):
 
 
 def search_clips(clips: QuerySet[Clip], term: str) -> QuerySet[Clip]:
-    """By the start of an id, or by the whole of a word, a bird's or household's name, or a member's email."""
-    term = term.strip()
+    """By the start of its own or its household's id, or by the whole of a word, a name, or a member's email."""
+    term, ids = term.strip(), ids_starting(term)
     members = Membership.objects.filter(user__email=term.lower()).values("household")
+    homes = Q(name__iexact=term) | Q(id__in=members) | (Q(id__range=ids) if ids else Q())
     found = {
         "word_text": Word.objects.filter(key=word_key(term)).order_by().values_list("text", flat=True).distinct(),
         "bird": Bird.objects.filter(name__iexact=term).order_by().values_list("id", flat=True),
-        "household": Household.objects.filter(Q(name__iexact=term) | Q(id__in=members)).values_list("id", flat=True),
+        "household": Household.objects.filter(homes).values_list("id", flat=True),
     }
-    conditions = [Q(**{f"{field}__in": ids}) for field, rows in found.items() if (ids := list(rows[:MOST_NAMESAKES]))]
-    if digits := re.fullmatch(r"(?:clip |클립 )?([0-9a-f]{6,32})", term.lower().replace("-", "")):
-        conditions.append(Q(id__range=[UUID(digits[1].ljust(32, filler)) for filler in "0f"]))
+    conditions = [Q(**{f"{field}__in": keys}) for field, rows in found.items() if (keys := list(rows[:MOST_NAMESAKES]))]
+    if ids:
+        conditions.append(Q(id__range=ids))
     return clips.filter(reduce(operator.or_, conditions)) if conditions else clips.none()

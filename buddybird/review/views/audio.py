@@ -3,6 +3,7 @@ from uuid import UUID
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
 from buddybird.audio.decode import AudioError, to_wav
@@ -28,7 +29,7 @@ def reference_audio(request: StaffRequest, pk: UUID) -> HttpResponse:
 def _play(request: StaffRequest, recording: Clip | Reference) -> HttpResponse:
     """As WAV, which every browser plays, and which is what the models heard."""
     if not consented(recording):
-        raise PermissionDenied
+        raise PermissionDenied(_("Staff may not hear this: its household has not opted in to research."))
     try:
         content = to_wav(samples_of(recording))
     except (FileNotFoundError, AudioError):

@@ -45,18 +45,22 @@ def desk(request: StaffRequest) -> HttpResponse:
 
 @answers_keys
 def fill_hand(request: StaffRequest) -> dict[str, Any]:
-    """Cards for the clips that the browser lacks, and the ids of all that it should hold."""
+    """The ids of the clips that the browser should hold, in order, and cards for those that it lacks."""
+    loaded = request.POST.getlist("have")
+    if not loaded:  # A page that has just opened starts with what is most urgent now.
+        queue.release(reviewer=request.user)
     held = queue.renew(reviewer=request.user)
+    kept = [ticket for ticket in held if str(ticket.pk) in loaded]
     while len(held) < IN_HAND:
         turn = request.session.get(TURN, 0) + 1
         if not (ticket := queue.take(reviewer=request.user, turn=turn)):
             break
         request.session[TURN] = turn
         held.append(ticket)
-    loaded = request.POST.getlist("have")
+    held.sort(key=lambda ticket: ticket.reason != Reason.DISPUTED)
     return {
         "held": [ticket.pk for ticket in held],
-        "cards": [render_card(request, ticket.pk, ticket.reason) for ticket in held if str(ticket.pk) not in loaded],
+        "cards": [render_card(request, ticket.pk, ticket.reason) for ticket in held if ticket not in kept],
         "depth": render_to_string("review/depth.html", depth_context()),
     }
 
@@ -70,15 +74,14 @@ def label(request: StaffRequest, pk: UUID) -> dict[str, Any]:
         raise Refusal("invalid", " ".join(str(error) for errors in form.errors.values() for error in errors))
     from_queue = "queued" in request.POST
     given = queue.label_clip(reviewer=request.user, clip=clip, from_queue=from_queue, **form.cleaned_data)
-    message = _("Labelled: %(label)s") % {"label": in_words(given)}
-    return {"message": message, "card": None if from_queue else render_card(request, pk)}
+    return {"message": _("Labelled: %(label)s") % {"label": in_words(given)}}
 
 
 @answers_keys
 def undo(request: StaffRequest, pk: UUID | None = None) -> dict[str, Any]:
-    undone = queue.undo_latest(reviewer=request.user, among=[pk] if pk else None)
-    ticket = None if pk else Ticket.objects.filter(pk=undone.clip_id, holder=request.user).first()
-    card = render_card(request, undone.clip_id, ticket.reason if ticket else "") if pk or ticket else None
+    undone = queue.undo_latest(reviewer=request.user, clip_id=pk)
+    ticket = None if pk else Ticket.objects.filter(pk=undone.clip_id).first()
+    card = render_card(request, undone.clip_id, ticket.reason) if ticket else None
     return {"message": _("Undone: %(label)s") % {"label": in_words(undone)}, "card": card}
 
 

@@ -18,16 +18,19 @@ class Command(BaseCommand):
     def handle(self, *args: Any, target: Path, dataset: str | None, **options: Any) -> None:
         from buddybird.households.models import Clip, Household
         from buddybird.outages import StorageOutage
+        from buddybird.refusal import Refusal
         from evaluation.datasets.exporting import MANIFEST, exported_files
-        from evaluation.datasets.freezing import held_items, labelled_items
+        from evaluation.datasets.freezing import held_items, labelled_items, left_out
         from evaluation.models import Dataset
 
         manifest = target if target.suffix == ".csv" else target / MANIFEST
         call_command("migrate", interactive=False, verbosity=0)
         if dataset is None:
             items = labelled_items(Clip.objects.all(), Household.objects.all())
+            missing = {reason: clips.count() for reason, clips in left_out(Clip.objects.all()).items()}
         elif found := next((d for d in Dataset.objects.all() if dataset in (d.name, str(d.pk))), None):
             items = list(held_items(found))
+            missing = {"erased or withdrawn since it was frozen": found.erased()}
         else:
             raise CommandError(f"No dataset is called {dataset!r}. There are: {[*map(str, Dataset.objects.all())]}")
         if not items:
@@ -39,6 +42,9 @@ class Command(BaseCommand):
             (manifest.parent / "audio").mkdir(mode=0o700, parents=True, exist_ok=True)
             for name, content in exported_files(items, manifest.name):
                 (manifest.parent / name).write_bytes(content)
-        except (OSError, StorageOutage) as error:
+        except (OSError, Refusal, StorageOutage) as error:
             raise CommandError(f"The export stopped: {error}") from error
         self.stdout.write(f"Exported {len(items)} recordings: {manifest}")
+        for reason, count in missing.items():
+            if count:
+                self.stdout.write(f"Left out {count}: {reason}.")

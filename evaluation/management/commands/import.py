@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ class Command(BaseCommand):
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("manifest", type=Path, metavar="MANIFEST")
+        parser.add_argument("manifest", type=Path, metavar="MANIFEST", help="or an export: its zip file or its folder")
         parser.add_argument(
             "test", type=Path, nargs="?", metavar="TEST_MANIFEST", help="the test side; MANIFEST is then the dev side"
         )
@@ -21,16 +22,18 @@ class Command(BaseCommand):
     def handle(self, *args: Any, manifest: Path, test: Path | None, name: str, **options: Any) -> None:
         from buddybird.labelled import progress_bar
         from buddybird.outages import StorageOutage
-        from evaluation.datasets.importing import import_manifests
+        from evaluation.datasets.importing import import_manifests, unpacked
 
         call_command("migrate", interactive=False, verbosity=0)
         try:
-            with progress_bar("Importing") as progress:
-                done = import_manifests(manifest, test, name=name, progress=progress)
+            with progress_bar("Importing") as progress, unpacked(manifest) as first, ExitStack() as stack:
+                second = test and stack.enter_context(unpacked(test))
+                title = name or " and ".join(path.resolve().name for path in (manifest, test) if path)
+                done = import_manifests(first, second, name=title, progress=progress)
         except (ValueError, StorageOutage) as error:
             raise CommandError(error) from error
         for path, row in done.bad:
-            self.stderr.write(f"{path}, {row}")
+            self.stderr.write(f"{manifest if path == first else test}, {row}")
         if done.dataset:
             self.stdout.write(f"Dataset {done.dataset}: {done.added} recordings added, {done.known} already here.")
         if done.bad:

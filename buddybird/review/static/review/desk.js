@@ -3,6 +3,7 @@
 import { playFromClick, playPart, stop } from "./player.js";
 
 const IDLE_MILLISECONDS = 15000;
+const DOUBLE_PRESS_MILLISECONDS = 500;
 
 const desk = document.getElementById("desk");
 const hand = document.getElementById("hand");
@@ -13,6 +14,7 @@ const saving = new Set();
 let requests = Promise.resolve();
 let undoing = false;
 let drawing = false;
+let lastLabel = { key: null, at: 0 };
 let lastActive = Date.now();
 
 function say(message, bad = false) {
@@ -23,7 +25,12 @@ function say(message, bad = false) {
 
 // One request at a time, so that an undo never overtakes the label that it is for.
 function inTurn(step) {
-  requests = requests.then(step).catch(() => say(status.dataset.unsaved, true));
+  requests = requests.then(step).catch(() => say(status.dataset.unanswered, true));
+}
+
+// Its failure has words of its own, since the label before it was saved.
+function load() {
+  requests = requests.then(refresh).catch(() => status.className || say(status.dataset.unloaded, true));
 }
 
 async function post(url, fields = []) {
@@ -61,7 +68,9 @@ function showFirst() {
   stop();
   const card = hand.firstElementChild;
   card?.focus({ preventScroll: true });
-  if (card && isQueue) sound(playPart(card, "clip"));
+  if (!card || !isQueue) return;
+  scrollTo(0, 0);
+  sound(playPart(card, "clip"));
 }
 
 function putFirst(card) {
@@ -73,18 +82,33 @@ function putFirst(card) {
 }
 
 async function fill() {
-  if (!isQueue) return;
   const have = [...saving, ...[...hand.children].map((card) => card.dataset.clip)];
   const answer = await post(desk.dataset.fill, have.map((id) => ["have", id]));
   const shown = hand.firstElementChild;
-  for (const card of [...hand.children]) {
-    if (!answer.held.includes(card.dataset.clip)) card.remove();
+  // A clip whose label got no answer stays, held or not, so that the label can be given again.
+  const isCurrent = (card) => "unanswered" in card.dataset || answer.held.includes(card.dataset.clip);
+  const cards = new Map([...hand.children].filter(isCurrent).map((card) => [card.dataset.clip, card]));
+  for (const card of answer.cards.map(parse)) {
+    if (card && !saving.has(card.dataset.clip)) cards.set(card.dataset.clip, card);
   }
-  hand.append(...answer.cards.map(parse).filter(Boolean));
+  const staying = shown && cards.get(shown.dataset.clip) === shown;
+  for (const card of [...hand.children].slice(staying ? 1 : 0)) card.remove();
+  const place = (card) => answer.held.indexOf(card.dataset.clip);
+  hand.append(...[...cards.values()].filter((card) => card !== shown).sort((a, b) => place(a) - place(b)));
+  if (status.textContent === status.dataset.unloaded) say("");
   document.getElementById("depth").innerHTML = answer.depth;
   document.getElementById("empty").hidden = hand.children.length > 0 || saving.size > 0;
   if (hand.firstElementChild !== shown) showFirst();
   drawAlignments();
+}
+
+// A clip's own page also shows its outcome and its labels, below the card.
+async function refresh() {
+  if (isQueue) return fill();
+  const response = await fetch(location.href, { redirect: "error" });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.getElementById("clip_form").replaceWith(page.getElementById("clip_form"));
+  putFirst(page.getElementById("hand").firstElementChild);
 }
 
 function label(kind, word, inaccurate) {
@@ -97,22 +121,25 @@ function label(kind, word, inaccurate) {
     showFirst();
   }
   inTurn(async () => {
+    const send = () => post(card.dataset.labelUrl, fields);
     try {
-      const answer = await post(card.dataset.labelUrl, fields);
+      // The queue takes a label twice as once, so asking again settles whether the first arrived.
+      const answer = await (isQueue ? send().catch(send) : send());
       say(answer.message, answer.refused);
-      if (answer.card) putFirst(parse(answer.card));
     } catch (error) {
+      card.dataset.unanswered = "";
       if (isQueue) putFirst(card);
       throw error;
     } finally {
       saving.delete(card.dataset.clip);
     }
-    await fill();
+    load();
   });
 }
 
 function undo(url) {
   undoing = true;
+  lastLabel.key = null;
   inTurn(async () => {
     try {
       const answer = await post(url);
@@ -121,12 +148,20 @@ function undo(url) {
     } finally {
       undoing = false;
     }
-    await fill();
+    load();
   });
 }
 
+// The second half of a double click or tap would label the next clip unheard.
+function isDoubled(key) {
+  const doubled = key === lastLabel.key && Date.now() - lastLabel.at < DOUBLE_PRESS_MILLISECONDS;
+  lastLabel = { key, at: Date.now() };
+  return doubled;
+}
+
 function act(control, shift) {
-  const { kind, word = "", play, undo: undoUrl } = control.dataset;
+  const { key, kind, word = "", play, undo: undoUrl } = control.dataset;
+  if (control.disabled || (kind && isDoubled(key))) return;
   if (kind) label(kind, word, kind === "mimic" && (shift || "inaccurate" in control.dataset));
   else if (play) sound(playPart(hand.firstElementChild, play));
   else if (undoUrl) undo(undoUrl);
@@ -163,7 +198,7 @@ desk.addEventListener("click", (event) => {
   lastActive = Date.now();
   const button = event.target.closest("button[data-key]");
   const panel = event.target.closest("[data-sound]");
-  if (button) act(button, event.shiftKey);
+  if (button && event.detail < 2) act(button, event.shiftKey);
   else if (panel) sound(playFromClick(panel, event));
 });
 
@@ -171,8 +206,8 @@ addEventListener("beforeunload", (event) => saving.size && event.preventDefault(
 
 drawAlignments();
 if (isQueue) {
-  inTurn(fill);
+  load();
   // A page that was left open takes no clips, and lets go of those it has.
-  setInterval(() => !document.hidden && Date.now() - lastActive < 300000 && inTurn(fill), IDLE_MILLISECONDS);
-  document.addEventListener("visibilitychange", () => document.hidden || inTurn(fill));
+  setInterval(() => !document.hidden && Date.now() - lastActive < 300000 && load(), IDLE_MILLISECONDS);
+  document.addEventListener("visibilitychange", () => document.hidden || load());
 }
