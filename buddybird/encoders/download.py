@@ -17,7 +17,12 @@ class ModelError(Exception):
 
 
 class ModelRefused(ModelError):
-    """The hub answered 403 or 404: asking again will not help."""
+    """The hub answered 401, 403 or 404: asking again at once will not help."""
+
+    def __init__(self, repository: str, file: str, status: int) -> None:
+        advice = "" if status == 404 else " If it is private or gated, set HF_TOKEN to a valid token that may read it."
+        super().__init__(f"The model hub refuses {file} of {repository} ({status}).{advice}")
+        self.status = status
 
 
 class ModelUnreachable(ModelError):
@@ -47,7 +52,7 @@ def model_folder(name: str, revision: str) -> Path:
     folder = hub_file(repository, "config.json", revision).parent
     _exists(repository, "preprocessor_config.json", revision)
     if not any(_exists(repository, file, revision) for file in WEIGHT_FILES):
-        raise ModelRefused(f"{repository} holds neither {' nor '.join(WEIGHT_FILES)}.")
+        raise ModelError(f"{repository} holds neither {' nor '.join(WEIGHT_FILES)}.")
     return folder
 
 
@@ -69,15 +74,25 @@ def folder_revision(folder: Path) -> str:
 
 def hub_file(repository: str, file: str, revision: str) -> Path:
     """Downloads with a progress bar. A file cached for a commit needs no network."""
+    try:
+        return _download(repository, file, revision, token=None)
+    except ModelRefused as refusal:
+        if refusal.status == 404:
+            raise
+        # The hub turns away an expired token even where it asks for none.
+        return _download(repository, file, revision, token=False)
+
+
+def _download(repository: str, file: str, revision: str, token: bool | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     pauses = iter(RETRY_SECONDS)
     while True:
         try:
-            return Path(hf_hub_download(repository, file, revision=revision))
+            return Path(hf_hub_download(repository, file, revision=revision, token=token))
         except Exception as error:  # The hub's client lets through the errors of three libraries.
             if status := _refusal(error):
-                raise ModelRefused(f"The model hub refuses {repository} ({status}).") from error
+                raise ModelRefused(repository, file, status) from error
             if (pause := next(pauses, None)) is None:
                 cause = error.__cause__ or error
                 raise ModelUnreachable(
@@ -93,8 +108,14 @@ def _exists(repository: str, file: str, revision: str) -> bool:
         return isinstance(cached, str)
     try:
         hub_file(repository, file, revision)
-    except ModelRefused:
-        return False
+    except ModelRefused as refusal:
+        if refusal.status == 404:
+            return False
+        # The hub has just given this model's configuration, so something on the way is at fault.
+        raise ModelUnreachable(
+            f"{file} of {repository} was refused ({refusal.status}). The hub keeps large files on other hosts: "
+            "check that no proxy or firewall blocks them, and start again."
+        ) from refusal
     return True
 
 
@@ -102,7 +123,7 @@ def _refusal(error: BaseException | None) -> int | None:
     """A 403 arrives as the cause of a LocalEntryNotFoundError."""
     while error:
         status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (403, 404):
+        if status in (401, 403, 404):
             return int(status)
         error = error.__cause__
     return None
