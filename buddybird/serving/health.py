@@ -1,12 +1,14 @@
 """What a load balancer, an orchestrator or Prometheus asks."""
 
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import lru_cache
 
 from django.conf import settings
-from django.core.files.storage import default_storage
-from django.db import DatabaseError, InterfaceError
+from django.core.files.storage import storages
+from django.db import DatabaseError, InterfaceError, transaction
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django.utils.crypto import constant_time_compare
 
@@ -14,6 +16,7 @@ from buddybird.outages import StorageOutage, using_storage
 from buddybird.pipeline.models import Heartbeat
 
 View = Callable[[HttpRequest], HttpResponse]
+PROOF_SECONDS = 5  # Anyone may call a probe, so its writes are rationed.
 
 
 def livez(request: HttpRequest) -> HttpResponse:
@@ -60,14 +63,21 @@ def answer_probes(get_response: View) -> View:
 def _status(needs_worker: bool) -> str:
     try:
         worker_alive = bool(Heartbeat.alive())
-        # Being told that there is no such file proves the store, the bucket and the credentials.
-        with suppress(FileNotFoundError), using_storage():
-            default_storage.open("readiness-probe").close()
+        prove_writable(int(time.monotonic() // PROOF_SECONDS))
     except (DatabaseError, InterfaceError):  # A database that has not been migrated counts too.
         return "no_database"
-    except StorageOutage:
+    except (StorageOutage, FileNotFoundError):
         return "no_storage"
     return "no_worker" if needs_worker and not worker_alive else "ok"
+
+
+@lru_cache(maxsize=1)
+def prove_writable(period: int) -> None:
+    """A full disk can still be read. A success holds for that period, and a failure is not remembered."""
+    with using_storage():
+        storages["default"].probe()  # type: ignore[attr-defined]
+    with transaction.atomic():
+        Heartbeat.objects.create(worker="readiness-probe", seen_at=timezone.now()).delete()
 
 
 def _answer(status: str) -> JsonResponse:

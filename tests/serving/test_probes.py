@@ -1,6 +1,7 @@
 import json
 import logging
 import os
+import resource
 import secrets
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from buddybird.logs import JsonLines
 from buddybird.pipeline.models import Heartbeat
+from buddybird.serving.health import prove_writable
 
 PROBES = ("/livez", "/readyz", "/healthz")
 PRODUCTION = {
@@ -26,6 +28,7 @@ PRODUCTION = {
 
 
 def statuses(client, **request):
+    prove_writable.cache_clear()
     return [client.get(probe, **request).json()["status"] for probe in PROBES]
 
 
@@ -60,6 +63,28 @@ def test_each_probe_answers_its_own_question(client, db, settings, tmp_path):
 
     settings.MEDIA_ROOT = tmp_path / "unplugged"
     assert statuses(client) == ["ok", "no_storage", "no_storage"]
+
+
+def test_a_full_disk_is_not_ready(client, db):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))
+    try:
+        full = statuses(client)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert full == ["ok", "no_storage", "no_storage"]
+    assert client.get("/readyz").status_code == 200
+
+
+def test_a_database_that_can_only_be_read_is_not_ready(client, db):
+    def read_only(execute, sql, *rest):
+        if sql.startswith("INSERT"):
+            raise OperationalError("database or disk is full")
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(read_only):
+        assert statuses(client) == ["ok", "no_database", "no_database"]
 
 
 def test_a_probe_may_call_by_address_over_plain_http(client, db, settings):

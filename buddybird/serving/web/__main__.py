@@ -28,7 +28,7 @@ def warm_up() -> None:
         with using_storage():
             storages["default"].probe()  # type: ignore[attr-defined]
         wake_workers()
-    except OUTAGES as error:
+    except (*OUTAGES, FileNotFoundError) as error:
         logging.getLogger("buddybird.serving.web").warning("The web server starts during an outage: %s", error)
     connection.close()
     gc.freeze()  # A full collection would walk all that was imported, and hold up every request meanwhile.
