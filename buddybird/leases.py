@@ -4,6 +4,7 @@ import uuid
 from datetime import timedelta
 from typing import Any, Self, TypeVar
 
+from django.conf import settings
 from django.db import models, transaction
 from django.db.models import F
 from django.utils import timezone
@@ -34,7 +35,10 @@ class Leased(models.Model):
 
     @classmethod
     def overdue(cls) -> models.QuerySet[Self]:
-        return cls._default_manager.filter(status=Status.RUNNING, lease_until__lte=timezone.now())
+        now = timezone.now()
+        # One that ends further off than any is granted was taken before the clock stepped back.
+        held = (now, now + 2 * settings.CLIP_LEASE)
+        return cls._default_manager.filter(status=Status.RUNNING).exclude(lease_until__range=held)
 
     def claim(self, *, worker: str, lease: timedelta) -> bool:
         """Take this queued row, unless another worker got there first.

@@ -8,6 +8,7 @@ import dj_database_url
 
 from buddybird import environment as env
 from buddybird.home import home
+from buddybird.schedules import every
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 HOME_DIR = home()
@@ -110,6 +111,7 @@ else:
     # Only buddybird/prepared.py uses the kind of cursor that prepares statements.
     _preparing = {"prepare_threshold": 0 if env.flag("BUDDYBIRD_PREPARED_STATEMENTS", True) else None}
     _database["OPTIONS"] = _patience | _preparing | _database.get("OPTIONS", {})
+    _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # A pooler may send a cursor's next fetch to another connection.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -133,6 +135,8 @@ WHITENOISE_USE_FINDERS = True
 
 CELERY_BROKER_URL = env.text("REDIS_URL", "sqlite://embedded")
 CELERY_BROKER_TRANSPORT = None if env.text("REDIS_URL") else "buddybird.broker:Transport"
+if CELERY_BROKER_URL.startswith("rediss://"):  # Kombu would accept any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_TRANSPORT_OPTIONS = {
     # An upload must not wait for a broker that is down.
@@ -152,13 +156,13 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
-    "sweep": {"task": "pipeline.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 60}},
-    "speak": {"task": "pipeline.speak", "schedule": 30, "options": {"expires": 30}},
-    "evaluate": {"task": "evaluation.work", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
-    "shadow": {"task": "evaluation.shadow", "schedule": SWEEP_SECONDS, "options": {"expires": 30}},
-    "tidy_datasets": {"task": "evaluation.tidy", "schedule": 600, "options": {"expires": 600}},
-    "tidy": {"task": "api.tidy", "schedule": 600, "options": {"expires": 600}},
-    "drop_stale_tickets": {"task": "review.drop_stale_tickets", "schedule": 600, "options": {"expires": 600}},
+    "sweep": {"task": "pipeline.sweep", "schedule": every(SWEEP_SECONDS), "options": {"expires": 60}},
+    "speak": {"task": "pipeline.speak", "schedule": every(30), "options": {"expires": 30}},
+    "evaluate": {"task": "evaluation.work", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
+    "shadow": {"task": "evaluation.shadow", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
+    "tidy_datasets": {"task": "evaluation.tidy", "schedule": every(600), "options": {"expires": 600}},
+    "tidy": {"task": "api.tidy", "schedule": every(600), "options": {"expires": 600}},
+    "drop_stale_tickets": {"task": "review.drop_stale_tickets", "schedule": every(600), "options": {"expires": 600}},
 }
 
 # Accounts and the API
@@ -229,6 +233,7 @@ UNFOLD: dict[str, Any] = {
     "SITE_SYMBOL": "raven",
     "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
     "SHOW_LANGUAGES": True,
+    "LOGIN": {"form": "buddybird.api.staff_login.StaffLoginForm"},
     "DASHBOARD_CALLBACK": "buddybird.review.overview.overview",
     "SIDEBAR": {"navigation": "buddybird.review.navigation.sidebar"},
     "SCRIPTS": [f"{STATIC_URL}review/keyboard.js"],

@@ -1,4 +1,3 @@
-from django.utils import timezone
 from knox.models import AuthToken
 
 from buddybird.api.models import Spending
@@ -7,6 +6,7 @@ from buddybird.households.erasure import finish_erasures
 from buddybird.households.expiry import expire_audio
 from buddybird.households.models import Invitation
 from buddybird.households.outbox import discard_lapsed_mail
+from buddybird.pipeline.clock import believed_now
 
 SHIFT_SECONDS = 20
 
@@ -14,9 +14,10 @@ SHIFT_SECONDS = 20
 @app.task(name="api.tidy")
 def tidy() -> None:
     """Delete what owners were promised would go, and what has lapsed."""
-    Spending.objects.filter(ends_at__lt=timezone.now()).delete()
-    AuthToken.objects.filter(expiry__lt=timezone.now()).delete()
-    Invitation.objects.filter(expires_at__lt=timezone.now()).delete()
+    now = believed_now()
+    Spending.objects.filter(ends_at__lt=now).delete()
+    AuthToken.objects.filter(expiry__lt=now).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
     discard_lapsed_mail()
-    if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS):
+    if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS, due_by=now):
         send_on_commit(tidy)

@@ -2,9 +2,10 @@
 
 from datetime import timedelta
 
+from buddybird.schedules import every
 from buddybird.settings import *  # noqa: F403
 from buddybird.settings import CELERY_BEAT_SCHEDULE, CELERY_IMPORTS
 
 CLIP_LEASE = timedelta(seconds=20)
-CELERY_BEAT_SCHEDULE["sweep"]["schedule"] = 2
+CELERY_BEAT_SCHEDULE["sweep"]["schedule"] = every(2)
 CELERY_IMPORTS = [*CELERY_IMPORTS, "buddybird.drill.sabotage"]

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
+from buddybird.batches import in_batches
 from buddybird.households.erasure import delete_audio
 from buddybird.households.models import ChangeCounter, Clip, Household, Outcome
 from buddybird.leases import Status
@@ -31,7 +32,7 @@ def expiry_of(clip: Clip) -> datetime | None:
     if (
         not clip.audio
         or clip.household.kind != Household.Kind.HOME
-        or clip.outcome in (Outcome.PENDING, Outcome.MIMIC)
+        or clip.outcome in (Outcome.PENDING, Outcome.MIMIC, Outcome.MAYBE)
         or clip.kept
         or clip.submitted
         or disputed
@@ -45,34 +46,34 @@ def expiry_of(clip: Clip) -> datetime | None:
 
 def redate(clips: QuerySet[Clip]) -> int:
     """After a change to what spares them. Gives how many got a new date."""
-    stored = with_expiry_facts(clips.exclude(audio="")).iterator()
+    stored = in_batches(with_expiry_facts(clips.exclude(audio="")))
     outdated = [(clip.household_id, clip.id) for clip in stored if expiry_of(clip) != clip.expires_at]
     for household_id, clip_id in outdated:
         _settle(household_id, clip_id)
     return len(outdated)
 
 
-def expire_audio(seconds: float) -> bool:
+def expire_audio(seconds: float, *, due_by: datetime) -> bool:
     """Delete the audio that is due, for about that long. True if some is left."""
     deadline = monotonic() + seconds
-    due = Clip.objects.filter(expires_at__lte=timezone.now()).exclude(status__in=_BEING_JUDGED).exclude(audio="")
+    due = Clip.objects.filter(expires_at__lte=due_by).exclude(status__in=_BEING_JUDGED).exclude(audio="")
     while batch := list(due.order_by("expires_at").values_list("household", "id")[:200]):
         for household_id, clip_id in batch:
-            _settle(household_id, clip_id)
+            _settle(household_id, clip_id, due_by)
         if monotonic() > deadline:
             return True
     return False
 
 
 @transaction.atomic
-def _settle(household_id: UUID, clip_id: UUID) -> None:
+def _settle(household_id: UUID, clip_id: UUID, due_by: datetime | None = None) -> None:
     """Decided afresh under the lock: the owner may just have kept the clip, or the operator lengthened the period."""
     change = ChangeCounter.advance(household_id)
     row = Clip.objects.filter(id=clip_id)
     if not (clip := with_expiry_facts(row).first()):
         return
     expires_at = expiry_of(clip)
-    if expires_at and expires_at <= timezone.now() and clip.status not in _BEING_JUDGED:
+    if expires_at and due_by and expires_at <= due_by and clip.status not in _BEING_JUDGED:
         row.update(audio="", expires_at=None, change=change)
         delete_audio(clip)
         audio_expired.send(Clip, clip_id=clip_id)

@@ -61,7 +61,9 @@ class Heartbeat(models.Model):
 
     @classmethod
     def alive(cls) -> list[str]:
-        return _workers_seen(since=timezone.now() - timedelta(seconds=45))
+        # After the clock steps back, a dead worker's last beat lies in the future.
+        now, lately = timezone.now(), timedelta(seconds=45)
+        return _workers_seen(since=now - lately, until=now + lately)
 
     @classmethod
     def forgotten(cls) -> models.QuerySet["Heartbeat"]:
@@ -69,5 +71,15 @@ class Heartbeat(models.Model):
 
 
 @prepared_select
-def _workers_seen(*, since: datetime) -> models.QuerySet[Heartbeat, str]:
-    return Heartbeat.objects.filter(seen_at__gte=since).values_list("worker", flat=True)
+def _workers_seen(*, since: datetime, until: datetime) -> models.QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(seen_at__gte=since, seen_at__lte=until).values_list("worker", flat=True)
+
+
+class ClockReading(models.Model):
+    """What the clock showed, and for how long the installation had been seen to run by then."""
+
+    shown = models.DateTimeField()
+    running = models.DurationField()
+
+    def __str__(self) -> str:
+        return self.shown.isoformat()

@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from django.apps import apps
 from django.core.files.storage import storages
 from django.db.models import FileField, Model, QuerySet, Value
 
+from buddybird.batches import in_batches
 from buddybird.households.models import Recording
 from buddybird.outages import using_storage
 
@@ -53,8 +55,8 @@ def holdings() -> Iterator[Holding]:
     for model in tables():
         for column in (column.name for column in model._meta.local_fields if isinstance(column, FileField)):
             digest = "sha256" if issubclass(model, Recording) and column == "audio" else Value("")
-            rows: QuerySet[Any] = model._base_manager.filter(**{f"{column}__gt": ""}).order_by()
-            for name, pk, sha256 in rows.values_list(column, "pk", digest).iterator():
+            rows: QuerySet[Any] = model._base_manager.filter(**{f"{column}__gt": ""})
+            for pk, name, sha256 in in_batches(rows.values_list("pk", column, digest), itemgetter(0)):
                 yield Holding(name, model._meta.label, column, str(pk), sha256)
 
 

@@ -7,16 +7,18 @@ from django.utils import timezone
 from buddybird.api.tasks import tidy
 from buddybird.households.models import Clip, Household
 from buddybird.pipeline.labels import add_label
+from buddybird.pipeline.models import ClockReading
 from buddybird.pipeline.queue import judge_again
 
 
 @pytest.fixture
 def days_later(monkeypatch, django_capture_on_commit_callbacks):
-    """Moves the clock on, and lets the periodic task run."""
+    """Moves the clock on, and lets the periodic task run as if the days had really passed."""
 
     def travel(days):
         then = timezone.now() + timedelta(days)
         monkeypatch.setattr(timezone, "now", lambda: then)
+        ClockReading.objects.all().delete()
         with django_capture_on_commit_callbacks(execute=True):
             tidy()
 
@@ -57,7 +59,7 @@ def test_what_expiry_spares(files, api, word, judged, make_clip, make_reference,
     judge_again(Clip.objects.filter(id=requeued.id))
     imported = judged("not_parrot", bird=Household.objects.create(kind="imported").birds.create(name="A"))
     spared = [kept, disputed, submitted, labelled, requeued, imported, judged(scores={word: 0.6}), make_clip()]
-    spared.append(make_reference(word))
+    spared += [make_reference(word), judged("maybe")]
 
     days_later(400)
 

@@ -14,10 +14,12 @@ class Command(OperatorCommand):
 
     def handle(self, *args: Any, shipped_gate: bool, **options: Any) -> None:
         from buddybird.encoders.download import ModelError
+        from buddybird.pipeline.clock import believed_now
         from buddybird.pipeline.promotion import adopt_shipped_gate, set_up_first_versions
         from buddybird.voices.catalogue import register_shipped_voices
 
         call_command("migrate", interactive=False, verbosity=0)
+        believed_now()  # A first reading, against which a jump will show.
         try:
             set_up_first_versions(self.say)
             if shipped_gate:
