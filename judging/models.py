@@ -1,15 +1,32 @@
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.households.models import Clip, Reference
 from buddybird.registry.models import ModelVersion, OperatingPoint
+from judging.words import Check
+
+
+@dataclass(frozen=True)
+class Utterance:
+    word: str
+    score: float
+    start: float
+    end: float
+    decision: str
+    reason: str
+    reference: str
+    checks: dict[str, Check]
 
 
 class Judgement(models.Model):
     """How a clip scored against the words that it was judged for.
 
-    Each of `candidates` is a `Match` as JSON, with the `word_id`: the accepted ones first, then the best of the
-    rest. Its `reference` may be another household's, and may have been deleted since.
+    Read `utterances`, of which `candidates` is the JSON. The `reference` of one may be another household's, and may
+    have been deleted since.
     """
 
     clip = models.ForeignKey(Clip, models.CASCADE, related_name="judgements", verbose_name=_("clip"))
@@ -22,7 +39,35 @@ class Judgement(models.Model):
         verbose_name_plural = _("judgements")
 
     def __str__(self) -> str:
-        return f"{self.candidates[0]['word']} {self.score:.2f}"
+        return f"{self.best.word} {self.score:.2f}"
+
+    @cached_property
+    def utterances(self) -> tuple[Utterance, ...]:
+        """The best first, then the other matches and maybes, and the closest misses."""
+        return tuple(map(_from_json, self.candidates))
+
+    @property
+    def best(self) -> Utterance:
+        return self.utterances[0]
+
+    @property
+    def matches(self) -> list[Utterance]:
+        return self._decided("match")
+
+    @property
+    def maybes(self) -> list[Utterance]:
+        return self._decided("maybe")
+
+    def _decided(self, decision: str) -> list[Utterance]:
+        return sorted((each for each in self.utterances if each.decision == decision), key=lambda each: each.start)
+
+
+def _from_json(stored: dict[str, Any]) -> Utterance:
+    """Results are never rewritten, and those from before there were maybes say only whether a word was accepted."""
+    decision = stored.get("decision") or ("match" if stored["accepted"] else "miss")
+    checks = {name: Check(**check) for name, check in stored["checks"].items()}
+    said = (stored[name] for name in ("word", "score", "start", "end"))
+    return Utterance(*said, decision, stored.get("reason", ""), stored["reference"], checks)
 
 
 class ReferenceEncoding(models.Model):

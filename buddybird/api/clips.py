@@ -9,11 +9,15 @@ from rest_framework.request import Request
 
 from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink, CaptureTime, OwnedId, StatedBoolean
+from buddybird.api.schema import ProblemSerializer
+from buddybird.api.writes import written
 from buddybird.households.clips import add_clip
 from buddybird.households.links import signed_link
-from buddybird.households.models import Bird, Clip, Feedback, Mimic, Word
+from buddybird.households.locks import Gone
+from buddybird.households.models import Bird, Clip, Feedback, Maybe, Mimic, Word
 from buddybird.households.recordings import Upload
 from buddybird.pipeline.models import Result
+from buddybird.pipeline.reasons import explain
 from buddybird.registry.models import OperatingPoint
 from gating.models import GateResult
 from judging.models import Judgement
@@ -26,7 +30,9 @@ _CURRENT_RESULTS = (
     .defer("judgement__candidates")
     .prefetch_related(Prefetch("gate__point", _POINTS), Prefetch("judgement__point", _POINTS))
 )
-SHOWN_CLIPS = Clip.objects.select_related("feedback").prefetch_related("mimics", Prefetch("results", _CURRENT_RESULTS))
+SHOWN_CLIPS = Clip.objects.select_related("feedback").prefetch_related(
+    "mimics", "maybes", Prefetch("results", _CURRENT_RESULTS)
+)
 
 
 class ClipUploadSerializer(serializers.Serializer):
@@ -40,17 +46,19 @@ class ClipUploadSerializer(serializers.Serializer):
         help_text="Judge the clip against this word alone.",
     )
     client_id = serializers.CharField(
-        max_length=255, required=False, allow_blank=True, help_text="Repeating one never makes a second clip."
+        max_length=255, required=False, allow_blank=True, help_text="The same audio under it never makes a second clip."
     )
     captured_at = CaptureTime(required=False)
 
 
 def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
     """The status and the body that answer one upload."""
-    upload = ClipUploadSerializer(data=fields, context={"request": request})
-    upload.is_valid(raise_exception=True)
-    valid = upload.validated_data
-    clip, is_new = add_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
+    valid = written(ClipUploadSerializer, fields, request)
+    try:
+        clip, is_new = add_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
+    except Gone as gone:  # The same answer as if it had been deleted a moment sooner.
+        unknown = OwnedId.default_error_messages["does_not_exist"]
+        raise serializers.ValidationError({gone.row._meta.model_name: [unknown]}, "does_not_exist") from None
     return 201 if is_new else 200, ClipSerializer(clip, context={"request": request, "just_added": is_new}).data
 
 
@@ -59,6 +67,14 @@ class MatchSerializer(serializers.ModelSerializer):
         model = Mimic
         fields = ["word", "word_text", "score", "start", "end", "inaccurate"]
         read_only_fields = fields
+
+
+class MaybeSerializer(serializers.ModelSerializer):
+    reason = ProblemSerializer(read_only=True, allow_null=True, help_text="What is in doubt.")
+
+    class Meta:
+        model = Maybe
+        fields = read_only_fields = ["word", "word_text", "score", "start", "end", "reason"]
 
 
 class VersionSerializer(serializers.Serializer):
@@ -89,22 +105,29 @@ _COLUMNS = (
 
 class ClipSerializer(serializers.ModelSerializer):
     audio_url = AudioLink()
-    matches = MatchSerializer(many=True, read_only=True, help_text="Every accepted word.")
-    feedback = FeedbackSerializer(read_only=True, allow_null=True)
+    matches = MatchSerializer(many=True, read_only=True, help_text="Each utterance of a word, in time order.")
+    maybes = MaybeSerializer(many=True, read_only=True, help_text="Utterances in doubt. Never praise one.")
+    reason = ProblemSerializer(read_only=True, allow_null=True, help_text="Why the clip is no mimic.")
+    feedback = FeedbackSerializer(read_only=True, allow_null=True, help_text="Null if the verdict has changed since.")
     versions = VersionsSerializer(read_only=True, allow_null=True, help_text="The models behind the current result.")
 
     class Meta:
         model = Clip
-        fields = read_only_fields = [*_COLUMNS, "matches", "versions", "feedback", "audio_url"]
+        fields = read_only_fields = [*_COLUMNS, "matches", "maybes", "reason", "versions", "feedback", "audio_url"]
 
     def to_representation(self, instance: Clip) -> dict[str, Any]:
         # The fields above only make the schema: building them would take a fifth of an upload's time.
-        shown: dict[str, Any] = columns(instance, _COLUMNS) | {"matches": [], "versions": None, "feedback": None}
+        shown: dict[str, Any] = columns(instance, _COLUMNS) | {"matches": [], "maybes": []}
+        shown |= {"reason": _reason(instance.reason), "versions": None, "feedback": None}
         shown["audio_url"] = signed_link(self.context["request"], instance)
         if self.context.get("just_added"):
             return shown
         shown["matches"] = [columns(mimic, MatchSerializer.Meta.fields) for mimic in instance.mimics.all()]
-        if hasattr(instance, "feedback"):
+        shown["maybes"] = [
+            columns(maybe, MaybeSerializer.Meta.fields) | {"reason": _reason(maybe.reason)}
+            for maybe in instance.maybes.all()
+        ]
+        if hasattr(instance, "feedback") and instance.feedback.current:
             shown["feedback"] = columns(instance.feedback, ("right", "note"))
         for result in instance.results.all():
             if result.state == Result.State.CURRENT:
@@ -115,6 +138,10 @@ class ClipSerializer(serializers.ModelSerializer):
 def columns(row: Model, names: Iterable[str]) -> dict[str, Any]:
     """A foreign key as its id."""
     return {name: row.serializable_value(name) for name in names}
+
+
+def _reason(code: str) -> dict[str, str] | None:
+    return {"code": code, "message": explain(code)} if code else None
 
 
 def _version(stage: GateResult | Judgement | None) -> dict[str, Any] | None:

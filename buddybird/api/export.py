@@ -161,19 +161,21 @@ def _with_history(clips: QuerySet[Clip]) -> QuerySet[Clip]:
     results = Result.objects.select_related("gate", "judgement").order_by("id")
     labels = Label.objects.select_related("undo").order_by("id")
     return clips.select_related("feedback").prefetch_related(
-        "mimics", Prefetch("results", results), Prefetch("labels", labels)
+        "mimics", "maybes", Prefetch("results", results), Prefetch("labels", labels)
     )
 
 
 def _clip(clip: Clip) -> dict[str, Any]:
     heard = "word word_text score start end inaccurate"
+    opinion = "user right note outcome words current created_at"
     return _recording(
-        clip, f"bird named_word client_id captured_at outcome {heard} reviewed kept submitted expires_at"
+        clip, f"bird named_word client_id captured_at outcome reason {heard} reviewed kept submitted expires_at"
     ) | {
         "matches": [_pick(mimic, heard) for mimic in clip.mimics.all()],
-        "feedback": _pick(clip.feedback, "user right note created_at") if hasattr(clip, "feedback") else None,
+        "maybes": [_pick(maybe, "word word_text score start end reason") for maybe in clip.maybes.all()],
+        "feedback": _pick(clip.feedback, opinion) if hasattr(clip, "feedback") else None,
         "labels": [
-            _pick(label, "kind word_text inaccurate created_at") | {"undone": hasattr(label, "undo")}
+            _pick(label, "kind word_text inaccurate start end created_at") | {"undone": hasattr(label, "undo")}
             for label in clip.labels.all()
         ],
         "results": [_result(result) for result in clip.results.all()],
@@ -181,11 +183,13 @@ def _clip(clip: Clip) -> dict[str, Any]:
 
 
 def _result(result: Result) -> dict[str, Any]:
-    candidates = result.judgement.candidates if result.judgement else []
-    return _pick(result, "state outcome created_at") | {
+    utterances = result.judgement.utterances if result.judgement else ()
+    return _pick(result, "state outcome reason created_at") | {
         "gate": result.gate and _pick(result.gate, "loudness_dbfs score passed"),
         # Not the best reference, which may be another household's.
         "words": [
-            {name: match[name] for name in ("word", "score", "start", "end", "accepted")} for match in candidates
+            {name: getattr(each, name) for name in ("word", "score", "start", "end", "decision", "reason")}
+            | {"accepted": each.decision == "match"}
+            for each in utterances
         ],
     }

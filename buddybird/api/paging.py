@@ -7,14 +7,13 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from buddybird.refusal import Refusal
+from buddybird.households.changes import bad_cursor
 
 MAX_PAGE = 200
 
@@ -30,10 +29,6 @@ def page_query(request: Request, usual_size: int) -> tuple[str, int]:
     query = PageQuery(data=request.query_params)
     query.is_valid(raise_exception=True)
     return query.validated_data.get("cursor", ""), min(query.validated_data.get("limit", usual_size), MAX_PAGE)
-
-
-def bad_cursor() -> Refusal:
-    return Refusal("bad_cursor", _("This cursor is not valid. Start again without one."))
 
 
 class OldestFirst(BasePagination):

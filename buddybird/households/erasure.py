@@ -21,6 +21,7 @@ from buddybird.households.models import (
     Recording,
     Reference,
 )
+from buddybird.households.outbox import discard_mail
 from buddybird.households.tallies import follow_clip
 from buddybird.outages import StorageOutage, using_storage
 
@@ -36,11 +37,15 @@ def erase_household(household: Household) -> bool:
     """Nobody reaches or borrows anything from now on. False if a worker has yet to delete some of it."""
     with transaction.atomic():
         ChangeCounter.advance(household.id)
+        if not Household.objects.filter(id=household.id).exists():  # Another owner was quicker.
+            return True
+        addresses = list(household.memberships.values_list("user__email", flat=True))
         household.memberships.all().delete()
         household.invitations.all().delete()
         household.erasing, household.sharing, household.research = True, False, False
         household.save(update_fields=["erasing", "sharing", "research"])
         household.clips.filter(submitted=True).update(submitted=False)
+    discard_mail(addresses=addresses)
     return _erase(household, monotonic() + SECONDS_IN_REQUEST)
 
 
@@ -101,10 +106,11 @@ def record_deletion(instance: Clip, origin: object, **_: Any) -> None:
         change = ChangeCounter.advance(instance.household_id)
         DeletedClip.objects.create(household_id=instance.household_id, clip_id=instance.id, change=change)
     if issubclass(_began_at(origin), Clip):  # Read again under the lock: a worker may have judged it meanwhile.
-        instance.outcome = Clip.objects.filter(id=instance.id).values_list("outcome", flat=True).first() or ""
+        stored = Clip.objects.filter(id=instance.id).values_list("outcome", "utterances").first()
+        instance.outcome, instance.utterances = stored or ("", 0)
 
 
 @receiver(post_delete, sender=Clip)
 def leave_tallies(instance: Clip, origin: object, **_: Any) -> None:
     if issubclass(_began_at(origin), Clip):  # Otherwise the bird is going, and its tallies with it.
-        follow_clip(instance, was=instance.outcome, now=Outcome.PENDING)
+        follow_clip(instance, outcome=Outcome.PENDING, utterances=0)

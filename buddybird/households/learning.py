@@ -3,6 +3,7 @@
 Counting praise is not enough. The caps let 1% of squawks through, about as many as a learner's recognised mimics,
 and one unlucky squawk that a bird repeats can pass far more often. But a squawk passes by a hair, and a word by a
 margin: its score less 0.5. So a day counts for the word by how far its margins exceed what chance would give.
+A clip is one piece of evidence however often it holds the word, since a burst is one call repeated.
 """
 
 from dataclasses import dataclass
@@ -33,10 +34,10 @@ class Days:
     """One value a day in each array, the oldest first."""
 
     sounds: np.ndarray  # Every parrot sound.
-    other_words: np.ndarray  # Those that held only some other word.
-    praised: np.ndarray  # Those that the judge took for this word.
+    other_words: np.ndarray  # Utterances of other words.
+    praised: np.ndarray  # Clips in which the judge found this word.
     tried: np.ndarray  # The sum of how many words each of those was judged for.
-    margin: np.ndarray  # The sum of their margins. One that the owner calls wrong has none.
+    margin: np.ndarray  # The sum of their mean margins. One that the owner calls wrong has none.
     confirmed: np.ndarray  # Staff heard this word,
     inaccurate: np.ndarray  # or a poor attempt at it.
 

@@ -1,43 +1,42 @@
-"""What serves a word that its household has not recorded: presets, and some of the references that others share.
+"""What may serve a word that its household has not recorded: presets, and some of the recordings that others share.
 
 A pooled reference has its word's key in `pool_key`. Few are marked, so that finding them takes no longer when
-100,000 households teach the word. The mark grants nothing: consent is checked whenever the pool is read.
+100,000 households teach the word. The mark grants nothing: consent and language are checked whenever the pool is read.
 """
 
-from collections.abc import Iterable
-
 from django.db.models import Q, QuerySet
-from django.dispatch import Signal
 
 from buddybird.households.models import Household, Reference
 
 POOL_SIZE = 20
 
-pool_opened = Signal()  # With `key`, when a word that had no pooled reference gets one.
-
 
 def pooled() -> QuerySet[Reference]:
-    return Reference.objects.filter(Q(word__household=None) | Q(word__household__sharing=True))
+    # One that is clipped or unlike its fellows is its owner's risk alone.
+    return Reference.objects.filter(Q(word__household=None) | Q(word__household__sharing=True, warnings=[]))
 
 
-def fill_pool(key: str) -> None:
-    size = pooled().filter(pool_key=key).count()
-    # One that was clipped or unlike its fellows is its owner's risk alone.
-    fit = Reference.objects.filter(word__key=key, pool_key="", origin=Reference.Origin.RECORDED)
-    presets = fit.filter(word__household=None)
-    shared = fit.filter(word__household__sharing=True, warnings=[])[: max(0, POOL_SIZE - size)]
-    chosen = [*presets.values_list("id", flat=True), *shared.values_list("id", flat=True)]
-    if Reference.objects.filter(id__in=chosen).update(pool_key=key) and not size:
-        pool_opened.send(Reference, key=key)
+def presets() -> QuerySet[Reference]:
+    return Reference.objects.filter(word__household=None)
+
+
+def fill_pool(key: str, language: str) -> None:
+    usable = pooled().filter(word__spoken_in=language, origin=Reference.Origin.RECORDED)
+    room = max(0, POOL_SIZE - usable.filter(pool_key=key).count())
+    unmarked = usable.filter(word__key=key, pool_key="").values_list("id", flat=True)
+    chosen = [*unmarked.filter(word__household=None), *unmarked.filter(word__household__sharing=True)[:room]]
+    Reference.objects.filter(id__in=chosen).update(pool_key=key)
 
 
 def follow_sharing(household: Household) -> None:
-    keys: Iterable[str]
-    if household.sharing:
-        keys = household.words.values_list("key", flat=True)
-    else:
-        lent = Reference.objects.filter(word__household=household).exclude(pool_key="")
-        keys = set(lent.values_list("pool_key", flat=True))
-        lent.update(pool_key="")
-    for key in keys:
-        fill_pool(key)
+    if not household.sharing:
+        Reference.objects.filter(word__household=household).exclude(pool_key="").update(pool_key="")
+    for key, language in household.words.values_list("key", "spoken_in"):
+        fill_pool(key, language)
+
+
+def refill_pool(key: str) -> None:
+    """In every language."""
+    languages = Reference.objects.filter(word__key=key).order_by().values_list("word__spoken_in", flat=True)
+    for language in languages.distinct():
+        fill_pool(key, language)

@@ -43,7 +43,8 @@ def by_period(
         rows[start]["parrot_sounds"] += sounds
         rows[start]["mimics"] += mimics
     heard: dict[date, list[Any]] = defaultdict(list)
-    for tally in WordTally.objects.filter(**wanted).values_list("start", "key", "text", "mimics", *_BEST, named=True):
+    counted = WordTally.objects.filter(**wanted, mimics__gt=0)
+    for tally in counted.values_list("start", "key", "text", "mimics", *_BEST, named=True):
         heard[tally.start].append(tally)
     taught = {word.key: word.id for word in words}
     for start, tallies in heard.items():
@@ -58,7 +59,7 @@ def by_period(
 
 def by_word(*, bird: UUID, words: Sequence[Word], caps: Mapping[str, float]) -> list[dict[str, Any]]:
     """Since the beginning: each taught word, then any other that the bird has said."""
-    ever = {tally.key: tally for tally in WordTally.objects.filter(bird=bird, period=Period.EVER)}
+    ever = {tally.key: tally for tally in WordTally.objects.filter(bird=bird, period=Period.EVER, mimics__gt=0)}
     taught = {word.key: word for word in words}
     states = learning_states(bird, caps)
     rows = []

@@ -10,7 +10,7 @@ from django.dispatch import receiver
 
 from buddybird.households.expiry import redate
 from buddybird.households.models import Household, Reference
-from buddybird.households.pool import fill_pool, follow_sharing
+from buddybird.households.pool import fill_pool, follow_sharing, refill_pool
 from buddybird.households.tallies import recount
 
 FOLLOWED = ("sharing", "research", "time_zone")
@@ -37,11 +37,11 @@ def follow_household(instance: Household, **_: Any) -> None:
 def offer_reference(instance: Reference, created: bool, raw: bool, **_: Any) -> None:
     household = instance.word.household if created and not raw else None
     if created and not raw and instance.origin == Reference.Origin.RECORDED and (not household or household.sharing):
-        fill_pool(instance.word.key)
+        fill_pool(instance.word.key, instance.word.spoken_in)
 
 
 @receiver(post_delete, sender=Reference)
 def replace_in_pool(instance: Reference, **_: Any) -> None:
     if instance.pool_key:
         # Afterwards, because the references that would take its place may be going too.
-        transaction.on_commit(partial(fill_pool, instance.pool_key), robust=True)
+        transaction.on_commit(partial(refill_pool, instance.pool_key), robust=True)

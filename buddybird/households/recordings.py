@@ -7,11 +7,15 @@ from contextlib import contextmanager
 from typing import IO
 
 from django.core.files.base import ContentFile
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
 
-from buddybird.audio.decode import MAX_BYTES, SAMPLE_RATE, Samples, decode, decode_with_type
+from buddybird.audio.decode import MAX_BYTES, MIN_SECONDS, SAMPLE_RATE, Samples, decode, decode_with_type
 from buddybird.households.models import Recording
 from buddybird.outages import read_stored, using_storage
+from buddybird.refusal import Refusal
+
+ROUNDING_SECONDS = 0.1
 
 
 class Upload:
@@ -34,14 +38,27 @@ def storing(recording: Recording, upload: Upload) -> Iterator[None]:
     recording.sha256 = upload.sha256
     with using_storage():
         recording.audio.save("audio", ContentFile(upload.content), save=False)
-    with transaction.atomic():
-        # Inside the block: when a commit fails, the row may exist all the same, so its file must stay.
-        try:
+    committing = False
+    try:
+        with transaction.atomic():
             yield
-        except Exception:
+            committing = True
+    except Exception as error:
+        # After a failed commit the row may exist all the same, so its file stays, unless a constraint refused it.
+        if not committing or isinstance(error, IntegrityError):
             with using_storage():
                 recording.audio.delete(save=False)
-            raise
+        raise
+
+
+def checked_stretch(recording: Recording, start: float | None, end: float | None) -> tuple[float, float]:
+    """Seconds that a person gave. A player rounds the duration, so an end just past it is taken for the end."""
+    if start is not None and end is not None and end <= recording.duration + ROUNDING_SECONDS:
+        end = min(end, recording.duration)
+        if start >= 0 and round(end - start, 3) >= MIN_SECONDS:
+            return start, end
+    message = _("Give a start and an end, at least %(least)s s apart, within the recording's %(duration).2f s.")
+    raise Refusal("bad_stretch", message % {"least": MIN_SECONDS, "duration": recording.duration})
 
 
 def samples_of(recording: Recording) -> Samples:

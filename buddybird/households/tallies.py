@@ -1,22 +1,26 @@
 """Keeping the tallies in step with the clips. Callers hold the household's lock (`ChangeCounter.advance`)."""
 
 import operator
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
 from datetime import date, datetime, time, timedelta
 from functools import reduce
+from itertools import groupby
+from statistics import fmean
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
-from django.db.models import Count, F, Min, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet, Sum
 
 from buddybird.households.learning import MAX_MARGIN, MAX_TRIED
 from buddybird.households.models import ChangeCounter, Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
 from buddybird.prepared import Update, prepared_select, prepared_update
 from buddybird.spelling import word_key
 
+# Not a maybe, which may be a person.
 PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MIMIC)
 _SUMS = ("mimics", "praised", "tried", "margin", "confirmed", "inaccurate")
 _FIRST = ("first_clip", "first_at")
@@ -29,21 +33,20 @@ _PARTS = {
 }
 
 
-def follow_clip(clip: Clip, *, was: str, now: str) -> None:
-    """Call it once the clip's Mimic rows are written or gone. A deleted clip is now `pending`."""
-    if clip.bird_id is None or not {was, now} & set(PARROT_OUTCOMES):
+def follow_clip(clip: Clip, *, outcome: str, utterances: int) -> None:
+    """`clip` is as it was. Call it once its Mimic rows are written or gone. A deleted clip is now `pending`."""
+    if clip.bird_id is None or not {clip.outcome, outcome} & set(PARROT_OUTCOMES):
         return
     zone = ZoneInfo(clip.household.time_zone)
     day = clip.captured_at.astimezone(zone).date()
-    sounds = (now in PARROT_OUTCOMES) - (was in PARROT_OUTCOMES)
-    mimics = (now == Outcome.MIMIC) - (was == Outcome.MIMIC)
-    if sounds or mimics:
-        _add_sounds(clip.bird_id, day, sounds, mimics)
-    if was == Outcome.MIMIC:  # A first or a best cannot be subtracted.
+    sounds = (outcome in PARROT_OUTCOMES) - (clip.outcome in PARROT_OUTCOMES)
+    if sounds or utterances != clip.utterances:
+        _add_sounds(clip.bird_id, day, sounds, utterances - clip.utterances)
+    if clip.outcome == Outcome.MIMIC:  # A first or a best cannot be subtracted.
         that_day = Mimic.objects.filter(household=clip.household_id, clip__bird=clip.bird_id, **_during(day, zone))
-        _recount_words(clip.bird_id, day, _each_mimic(_facts_of(that_day), zone))
-    elif now == Outcome.MIMIC:
-        _add_words(clip.bird_id, day, _spread(_each_mimic(_facts_in(clip=clip.id), zone), Period))
+        _recount_words(clip.bird_id, day, _each_word(_facts_of(that_day), zone))
+    elif outcome == Outcome.MIMIC:
+        _add_words(clip.bird_id, day, _spread(_each_word(_facts_in(clip=clip.id), zone), Period))
 
 
 @transaction.atomic
@@ -56,7 +59,7 @@ def recount(household: Household) -> None:
     WordTally.objects.filter(bird__in=birds).delete()
     for bird in birds:
         SoundTally.objects.bulk_create(_count_sounds(bird, zone), batch_size=1000)
-    days = _merge(_each_mimic(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
+    days = _merge(_each_word(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
     WordTally.objects.bulk_create(_spread(days, Period), batch_size=500)
 
 
@@ -96,7 +99,7 @@ def _count_sounds(bird: UUID, zone: ZoneInfo) -> Iterable[SoundTally]:
     while moment := later.aggregate(first=Min("captured_at"))["first"]:
         day = moment.astimezone(zone).date()
         counts = clips.filter(outcome__in=PARROT_OUTCOMES, **_during(day, zone)).aggregate(
-            sounds=Count("outcome"), mimics=Count("outcome", filter=Q(outcome=Outcome.MIMIC))
+            sounds=Count("outcome"), mimics=Sum("utterances", default=0)
         )
         for period in Period:
             start = period.start_of(day)
@@ -136,8 +139,9 @@ def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
 
 
 def _facts_of(mimics: QuerySet[Mimic]) -> QuerySet[Mimic, Any]:
-    columns = ("clip", "clip__bird", "captured_at", "word_text", "score", "tried", "inaccurate")
-    return mimics.order_by().values_list(*columns, "clip__reviewed", "clip__feedback__right")
+    """Those of one clip come together."""
+    columns = ("clip", "clip__bird", "captured_at", "word_text", "score", "tried", "inaccurate", "reviewed", "denied")
+    return mimics.order_by("captured_at", "clip", "id").values_list(*columns, named=True)
 
 
 @prepared_select
@@ -145,30 +149,46 @@ def _facts_in(*, clip: UUID) -> QuerySet[Mimic, Any]:
     return _facts_of(Mimic.objects.filter(clip=clip))
 
 
-def _each_mimic(facts: Iterable[Any], zone: ZoneInfo) -> Iterator[WordTally]:
-    """A day's tally of that one mimic."""
-    for clip, bird, moment, text, score, tried, inaccurate, reviewed, right in facts:
-        confirmed = reviewed and not inaccurate
-        doubted = inaccurate or (right is False and not reviewed)
-        yield WordTally(
-            bird_id=bird,
-            period=Period.DAY,
-            start=moment.astimezone(zone).date(),
-            key=word_key(text),
-            text=text,
-            mimics=1,
-            praised=int(score is not None),
-            tried=0 if score is None else min(tried, MAX_TRIED),
-            margin=0 if doubted or score is None else min(score - 0.5, MAX_MARGIN),
-            confirmed=int(confirmed),
-            inaccurate=int(inaccurate),
-            first_clip=clip,
-            first_at=moment,
-            best_clip=clip,
-            best_at=moment,
-            best_score=score,
-            best_rank=(score or 0) + confirmed - doubted,
-        )
+def _each_word(facts: Iterable[Any], zone: ZoneInfo) -> Iterator[WordTally]:
+    """A day's tally of each word in each clip."""
+    for _clip, mimics in groupby(facts, lambda mimic: mimic.clip):
+        by_key = defaultdict(list)
+        for mimic in mimics:
+            by_key[word_key(mimic.word_text)].append(mimic)
+        yield from (_tally_of(key, said, zone) for key, said in by_key.items())
+
+
+def _tally_of(key: str, said: list[Any], zone: ZoneInfo) -> WordTally:
+    """Each utterance counts, but as evidence a burst is one sound, with the mean margin: a lucky squawk repeats."""
+
+    def rank(mimic: Any) -> float:
+        return (mimic.score or 0) + mimic.reviewed - 2 * mimic.inaccurate - 3 * mimic.denied
+
+    best = max(said, key=rank)
+    margins = [
+        0 if mimic.inaccurate or mimic.denied else min(mimic.score - 0.5, MAX_MARGIN)
+        for mimic in said
+        if mimic.score is not None
+    ]
+    return WordTally(
+        bird_id=best.clip__bird,
+        period=Period.DAY,
+        start=best.captured_at.astimezone(zone).date(),
+        key=key,
+        text=best.word_text,
+        mimics=sum(not mimic.denied for mimic in said),
+        praised=int(bool(margins)),
+        tried=min(best.tried, MAX_TRIED) if margins else 0,
+        margin=fmean(margins or [0]),
+        confirmed=int(any(mimic.reviewed and not mimic.inaccurate for mimic in said)),
+        inaccurate=int(any(mimic.inaccurate for mimic in said)),
+        first_clip=best.clip,
+        first_at=best.captured_at,
+        best_clip=best.clip,
+        best_at=best.captured_at,
+        best_score=best.score,
+        best_rank=rank(best),
+    )
 
 
 def _spread(parts: Iterable[WordTally], periods: Iterable[Period]) -> list[WordTally]:
@@ -187,19 +207,19 @@ def _merge(parts: Iterable[WordTally]) -> list[WordTally]:
         whole = merged.setdefault((part.bird_id, part.period, part.start, part.key), part)
         if whole is part:
             continue
-        for name in _SUMS:
-            setattr(whole, name, getattr(whole, name) + getattr(part, name))
         earlier = _FIRST if firstness(part) < firstness(whole) else ()
         better = _BEST if bestness(part) > bestness(whole) else ()
         for name in (*earlier, *better):
             setattr(whole, name, getattr(part, name))
+        for name in _SUMS:
+            setattr(whole, name, getattr(whole, name) + getattr(part, name))
     return list(merged.values())
 
 
-def firstness(tally: WordTally) -> tuple[datetime, UUID]:
-    return tally.first_at, tally.first_clip
+def firstness(tally: WordTally) -> tuple[bool, datetime, UUID]:
+    return not tally.mimics, tally.first_at, tally.first_clip
 
 
 def bestness(tally: WordTally) -> tuple[float, datetime, UUID]:
-    """What staff confirmed comes first and what anyone doubts last; then the score, then the newer."""
+    """What staff confirmed comes first and what they call inaccurate last; then the score, then the newer."""
     return tally.best_rank, tally.best_at, tally.best_clip

@@ -2,17 +2,22 @@
 
 from django.utils.translation import gettext as _
 
+from buddybird.households.locks import require
 from buddybird.households.models import Clip, Feedback, Outcome, User
-from buddybird.pipeline.outcomes import publishing
+from buddybird.pipeline.annotation import annotate
+from buddybird.pipeline.outcomes import publishing, words_shown
 from buddybird.refusal import Refusal
 
 
 def give_feedback(*, clip: Clip, user: User, right: bool, note: str = "", submit: bool = False) -> None:
     """It replaces any earlier feedback from the household."""
-    if clip.outcome == Outcome.PENDING:
-        raise Refusal("not_judged", _("This clip has not been judged yet."))
     with publishing(clip):
-        opinion = {"user": user, "right": right, "note": note, "outcome": clip.outcome}
+        require(clip)
+        shown = annotate(clip)
+        if shown.outcome == Outcome.PENDING:
+            raise Refusal("not_judged", _("This clip has not been judged yet."))
+        about = {"outcome": shown.outcome, "words": sorted(words_shown(shown)), "current": True}
+        opinion = about | {"user": user, "right": right, "note": note}
         Feedback.objects.update_or_create(clip=clip, defaults=opinion)
         if submit:
             _set_flags(clip, {"submitted": True})
@@ -26,6 +31,7 @@ def withdraw_feedback(*, clip: Clip) -> None:
 def mark_clip(*, clip: Clip, **flags: bool) -> None:
     """`kept` spares its audio, and `submitted` also lets staff hear it."""
     with publishing(clip):
+        require(clip)
         _set_flags(clip, flags)
 
 

@@ -2,41 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from typing import Any
-from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from buddybird.households.expiry import expiry_of, with_expiry_facts
-from buddybird.households.models import ChangeCounter, Clip, Label, Mimic, Outcome, Word
+from buddybird.households.locks import Gone
+from buddybird.households.models import ChangeCounter, Clip, Feedback, Maybe, Mimic, Outcome, Word
 from buddybird.households.tallies import follow_clip
-from buddybird.pipeline.models import Result
-from buddybird.prepared import Update, prepared_select, prepared_update
+from buddybird.pipeline.annotation import Annotation, Said, annotate, count_utterances
+from buddybird.pipeline.lessons import follow_labels
 from buddybird.spelling import word_key
-
-LABELLED_OUTCOMES: dict[str, str] = {
-    Label.Kind.MIMIC: Outcome.MIMIC,
-    Label.Kind.NON_SPEECH: Outcome.NO_MIMIC,
-    Label.Kind.HUMAN: Outcome.NOT_PARROT,
-    Label.Kind.NOISE: Outcome.NOT_PARROT,
-}
-
-
-@dataclass(frozen=True)
-class Heard:
-    word_id: UUID | None = None
-    word_text: str = ""
-    score: float | None = None
-    start: float | None = None
-    end: float | None = None
-    inaccurate: bool = False
 
 
 @contextmanager
 def publishing(clip: Clip) -> Iterator[None]:
-    """A transaction, under the household's lock, at whose end the clip shows its newest result and label.
+    """A transaction, under the household's lock, at whose end the clip shows its newest result and labels.
 
     Its expiry and the tallies follow, so the owner's feedback and keeping come through here too.
     """
@@ -46,73 +27,71 @@ def publishing(clip: Clip) -> Iterator[None]:
         _publish(clip, change)
 
 
-def _publish(clip: Clip, change: int) -> None:
-    outcome, judged = next(iter(_current_results(clip=clip.id)), (Outcome.PENDING, None))
-    candidates = judged or []
-    label = next(iter(_newest_labels(clip=clip.id)), None)
-    mimics, best = _heard_by_judge(candidates, clip.household_id)
-    reviewed = label is not None and label.kind in LABELLED_OUTCOMES
-    if label and reviewed:
-        outcome = LABELLED_OUTCOMES[label.kind]
-        mimics = [_heard_by_staff(label, mimics)] if label.kind == Label.Kind.MIMIC else []
-        best = mimics[0] if mimics else Heard()
+def words_shown(annotation: Annotation) -> set[str]:
+    """The keys of the words that an owner's feedback is about."""
+    return {word_key(said.text) for said in annotation.matches or annotation.maybes}
 
-    if not (found := _stored_clips(clip=clip.id)):  # `clip` was read before the lock, and may be gone.
-        raise Clip.DoesNotExist
-    [stored] = found
-    was, stored.outcome, stored.reviewed = stored.outcome, outcome, reviewed
-    shown = asdict(best) | {"outcome": outcome, "reviewed": reviewed, "change": change}
-    shown["expires_at"] = expiry_of(stored)
-    shown["label_id"] = label.id if label else None
-    _show(clip=clip.id, **shown)
+
+def _publish(clip: Clip, change: int) -> None:
+    row = Clip.objects.filter(id=clip.id)
+    if not (stored := with_expiry_facts(row).first()):  # `clip` was read before the lock.
+        raise Gone(clip)
+    annotation = annotate(clip)
+    disputed = _follow_feedback(stored, annotation)
+    denied = [said for said in annotation.matches if not said.label and word_key(said.text) in disputed]
+    words = Word.objects.filter(household=clip.household_id).values_list("key", "id")
+    taught = dict(words) if annotation.tried or annotation.labels else {}
+
+    def columns(said: Said) -> dict[str, Any]:
+        word = {"word_id": taught.get(word_key(said.text)), "word_text": said.text}
+        return word | {"score": said.score, "start": said.start, "end": said.end}
+
+    if stored.outcome in (Outcome.MIMIC, Outcome.MAYBE):
+        Mimic.objects.filter(clip=clip).delete()
+        Maybe.objects.filter(clip=clip).delete()
+    copied = {"clip": clip, "household_id": clip.household_id, "bird_id": clip.bird_id, "captured_at": clip.captured_at}
+    Mimic.objects.bulk_create(
+        Mimic(
+            **copied,
+            **columns(said),
+            tried=annotation.tried,
+            inaccurate=_is_inaccurate(said),
+            reviewed=said.label is not None,
+            denied=said in denied,
+        )
+        for said in annotation.matches
+    )
+    Maybe.objects.bulk_create(Maybe(**copied, **columns(said), reason=said.reason) for said in annotation.maybes)
+    utterances = count_utterances([said for said in annotation.matches if said not in denied])
+    follow_clip(stored, outcome=annotation.outcome, utterances=utterances)
+    if annotation.labels or stored.reviewed:
+        follow_labels(stored, annotation)
+
+    stored.outcome, stored.reviewed = annotation.outcome, bool(annotation.labels)
+    shown = columns(annotation.best) | {
+        "outcome": stored.outcome,
+        "reason": annotation.reason,
+        "reviewed": stored.reviewed,
+        "inaccurate": _is_inaccurate(annotation.best),
+        "utterances": utterances,
+        "label_id": annotation.newest_label_id,
+        "expires_at": expiry_of(stored),
+        "change": change,
+    }
+    row.update(**shown)
     for name, value in shown.items():
         setattr(clip, name, value)
-    if was == Outcome.MIMIC:
-        Mimic.objects.filter(clip=clip).delete()
-    copied = {"household_id": clip.household_id, "bird_id": clip.bird_id, "captured_at": clip.captured_at}
-    Mimic.objects.bulk_create(Mimic(clip=clip, tried=len(candidates), **copied, **asdict(heard)) for heard in mimics)
-    follow_clip(stored, was=was, now=outcome)
 
 
-@prepared_select
-def _current_results(*, clip: UUID) -> QuerySet[Result, Any]:
-    return Result.objects.filter(clip=clip, state=Result.State.CURRENT).values_list("outcome", "judgement__candidates")
+def _follow_feedback(clip: Clip, annotation: Annotation) -> list[str]:
+    """Feedback holds only while the clip shows what it was about. Gives the keys of the words that it calls wrong."""
+    if not hasattr(clip, "feedback"):
+        return []
+    feedback = clip.feedback
+    feedback.current = feedback.is_about(annotation.outcome, words_shown(annotation))
+    Feedback.objects.filter(id=feedback.id).update(current=feedback.current)
+    return feedback.words if feedback.disputes else []
 
 
-@prepared_select
-def _newest_labels(*, clip: UUID) -> QuerySet[Label]:
-    return Label.objects.filter(clip=clip).standing().order_by("-id")[:1]
-
-
-@prepared_select
-def _stored_clips(*, clip: UUID) -> QuerySet[Clip]:
-    return with_expiry_facts(Clip.objects.filter(id=clip))
-
-
-@prepared_update
-def _show(*, clip: UUID, **shown: Any) -> Update:
-    return Clip.objects.filter(id=clip), shown
-
-
-@prepared_select
-def _word_ids(*, household: UUID) -> QuerySet[Word, UUID]:
-    return Word.objects.filter(household=household).order_by().values_list("id", flat=True)
-
-
-def _heard_by_judge(candidates: list[dict[str, Any]], household: UUID) -> tuple[list[Heard], Heard]:
-    """The accepted words, and the best match even if it was not accepted."""
-    if not candidates:
-        return [], Heard()
-    still_taught = {str(word_id): word_id for word_id in _word_ids(household=household)}
-    heard = [
-        Heard(still_taught.get(match["word_id"]), match["word"], match["score"], match["start"], match["end"])
-        for match in candidates
-    ]
-    accepted = [word for word, match in zip(heard, candidates, strict=True) if match["accepted"]]
-    return accepted, heard[0]
-
-
-def _heard_by_staff(label: Label, accepted: list[Heard]) -> Heard:
-    """The judge's score and stretch are shown only where it agrees, so that a score never belies an outcome."""
-    agreed = next((heard for heard in accepted if word_key(heard.word_text) == word_key(label.word_text)), Heard())
-    return Heard(label.word_id, label.word_text, agreed.score, agreed.start, agreed.end, label.inaccurate)
+def _is_inaccurate(said: Said) -> bool:
+    return said.label is not None and said.label.inaccurate

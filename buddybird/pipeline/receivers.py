@@ -4,8 +4,8 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
-from buddybird.households.models import Clip, Reference, Word
-from buddybird.households.pool import pool_opened, pooled
+from buddybird.households.models import Clip, Word
+from buddybird.households.pool import presets
 from buddybird.leases import Status
 
 
@@ -17,16 +17,9 @@ def wake_for_new_clip(instance: Clip, created: bool, raw: bool, **_: Any) -> Non
         transaction.on_commit(announce_new_clip, robust=True)
 
 
-@receiver(pool_opened, sender=Reference)
-def judge_with_pool(key: str, **_: Any) -> None:
-    from buddybird.pipeline.waiting import judge_waiting
-
-    judge_waiting(Word.objects.filter(key=key))
-
-
 @receiver(post_save, sender=Word)
 def judge_with_new_word(instance: Word, created: bool, raw: bool, **_: Any) -> None:
-    if created and not raw and pooled().filter(pool_key=instance.key).exists():
+    if created and not raw and presets().filter(word__key=instance.key, word__spoken_in=instance.spoken_in).exists():
         from buddybird.pipeline.waiting import judge_waiting
 
         judge_waiting(Word.objects.filter(id=instance.id))

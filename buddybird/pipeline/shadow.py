@@ -88,4 +88,4 @@ def _judge_in_shadow(live: Result, lineup: Lineup, since: datetime) -> None:
 
 
 def praised_words(result: Result) -> list[str]:
-    return [match["word"] for match in result.judgement.candidates if match["accepted"]] if result.judgement else []
+    return [match.word for match in result.judgement.matches] if result.judgement else []

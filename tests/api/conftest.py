@@ -13,6 +13,7 @@ from buddybird.voices.models import Prompt, Voice
 from buddybird.voices.text import ipa
 from buddybird.voices.text.pronounce import pronounce
 from judging.models import Judgement
+from tests.sounds import tone
 
 NOON_IN_SEOUL = datetime(2025, 3, 5, 3, tzinfo=UTC)  # A Wednesday.
 
@@ -26,21 +27,26 @@ def point(db):
 
 @pytest.fixture
 def judge_as(point):
-    """Publish a chosen verdict as a worker would. `scores` maps each Word to its score."""
+    """Publish a chosen verdict as a worker would.
 
-    def judge(clip, outcome=None, scores=None):
-        candidates = [
-            {"word": word.text, "word_id": str(word.id), "score": score, "start": 0.1, "end": 0.5}
-            | {"accepted": score >= 0.5, "reference": "some-reference", "checks": {}}
-            for word, score in sorted((scores or {}).items(), key=lambda pair: -pair[1])
-        ]
+    `scores` maps each Word to its score at one stretch. `said` lists (Word, score, start, end[, "maybe"]).
+    """
+
+    def utterance(word, score, start, end, decision=None):
+        decision = decision or ("match" if score >= 0.5 else "miss")
+        where = {"word": word.text, "score": score, "start": start, "end": end, "reference": "", "checks": {}}
+        return where | {"decision": decision, "reason": "", "accepted": decision == "match"}
+
+    def judge(clip, outcome=None, scores=None, said=()):
+        said = [*said, *((word, score, 0.1, 0.5) for word, score in (scores or {}).items())]
+        candidates = sorted((utterance(*each) for each in said), key=lambda each: -each["score"])
         with publishing(clip):
             Clip.objects.filter(id=clip.id).update(status="done")
             judgement = None
             if candidates:
                 best = candidates[0]
                 judgement = Judgement.objects.create(clip=clip, point=point, score=best["score"], candidates=candidates)
-                outcome = "mimic" if best["accepted"] else "no_mimic"
+                outcome = {"match": "mimic", "maybe": "maybe", "miss": "no_mimic"}[best["decision"]]
             add_result(clip, outcome=outcome or "no_mimic", judgement=judgement)
         return clip
 
@@ -51,8 +57,9 @@ def judge_as(point):
 def judged(make_clip, judge_as):
     """A new clip with a chosen verdict."""
 
-    def make(outcome=None, scores=None, at=NOON_IN_SEOUL, **fields):
-        return judge_as(make_clip(captured_at=at, **fields), outcome, scores)
+    def make(outcome=None, scores=None, at=NOON_IN_SEOUL, said=(), **fields):
+        audio = tone(6) if said else None
+        return judge_as(make_clip(audio, captured_at=at, **fields), outcome, scores, said)
 
     return make
 
@@ -82,6 +89,8 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
         "members": housemate,
         "invitations": invite(household=household, by=owner, email="guest@example.com")[0],
         "devices": Device.objects.get(token__user=owner),
-        "feedback": Feedback.objects.create(clip=clip, right=True, note="A private note"),
+        "feedback": Feedback.objects.create(
+            clip=clip, right=True, outcome="mimic", words=[word.key], note="A private note"
+        ),
         "household": household,
     }

@@ -62,6 +62,13 @@ def test_a_repeated_client_id_gives_the_first_clip(api, bird):
     assert first.json()["id"] == again.json()["id"]
 
 
+def test_other_audio_under_a_known_client_id_is_another_clip(api, bird):
+    answers = [upload(api, bird, tone(hertz=hertz), client_id="a") for hertz in (300, 400, 400, 300)]
+
+    assert [answer.status_code for answer in answers] == [201, 201, 200, 200]
+    assert [api.get(answer.json()["audio_url"]).content for answer in answers[2:]] == [tone(hertz=400), tone(hertz=300)]
+
+
 def test_a_client_id_belongs_to_its_household_and_may_be_left_out(api, bird, client_for, outsider):
     their_bird = outsider.membership.household.birds.create(name="Mango")
 

@@ -2,7 +2,9 @@ from datetime import timedelta
 
 import pytest
 
-from buddybird.households.models import Clip
+from buddybird.households import words
+from buddybird.households.changes import forget_cursors
+from buddybird.households.models import ChangeCounter, Clip
 from buddybird.pipeline.labels import add_label
 from tests.api.conftest import NOON_IN_SEOUL
 
@@ -44,6 +46,26 @@ def test_filters_combine_and_page(api, household, bird, word, judged, make_clip)
     assert {query: " ".join(names[key] for key in walk(api, f"{query}&limit=2")) for query in expected} == expected
 
 
+def test_a_word_filter_gives_a_clip_once_however_often_it_holds_the_word(api, household, word, judged):
+    other = household.words.create(text="hello")
+    said = {
+        "thrice": [(word, 0.6, at, at + 1) for at in range(3)],
+        "doubt": [(word, 0.4, at, at + 1, "maybe") for at in range(3)],
+        "beside": [(other, 0.6, 0, 1), (word, 0.4, 2, 3, "maybe")],
+    }
+    clips = {name: judged(said=said[name], at=NOON_IN_SEOUL - timedelta(age)) for age, name in enumerate(said)}
+    older = judged(scores={word: 0.6}, at=NOON_IN_SEOUL - timedelta(9))
+    names = {str(clip.id): name for name, clip in clips.items()} | {str(older.id): "older"}
+    expected = {
+        f"word={word.id}": "thrice doubt beside older",
+        f"word={word.id}&outcome=mimic": "thrice older",
+        f"word={word.id}&outcome=maybe": "doubt",
+        "outcome=maybe": "doubt",
+    }
+
+    assert {query: " ".join(names[key] for key in walk(api, f"{query}&limit=1")) for query in expected} == expected
+
+
 def test_a_thousand_clips_with_one_time_are_each_listed_once(api, household, bird):
     made = Clip.objects.bulk_create(
         Clip(household=household, bird=bird, duration=1, captured_at=NOON_IN_SEOUL) for _ in range(1300)
@@ -67,11 +89,17 @@ class Phone:
         fetched, more = 0, True
         while more:
             page = self.api.get("/api/v1/clips/changes/", {"cursor": self.cursor, "limit": 2}).json()
-            self.clips |= {clip["id"]: (clip["outcome"], clip["kept"]) for clip in page["results"]}
+            self.clips |= {
+                clip["id"]: (clip["outcome"], clip["kept"], clip["word"], clip["named_word"])
+                for clip in page["results"]
+            }
             self.clips = {key: clip for key, clip in self.clips.items() if key not in page["deleted"]}
             self.cursor, more = page["cursor"], page["more"]
             fetched += len(page["results"]) + len(page["deleted"])
-        assert self.clips == {str(clip.id): (clip.outcome, clip.kept) for clip in Clip.objects.all()}
+        stored = Clip.objects.values_list("id", "outcome", "kept", "word", "named_word")
+        assert self.clips == {
+            str(key): (outcome, kept, *(id and str(id) for id in ids)) for key, outcome, kept, *ids in stored
+        }
         return fetched
 
 
@@ -95,3 +123,35 @@ def test_a_cursor_from_elsewhere_is_refused_and_not_taken_for_up_to_date(api, cl
 
     for cursor in (theirs, mine + "99", "junk"):
         assert api.get("/api/v1/clips/changes/", {"cursor": cursor}).json()["code"] == "bad_cursor"
+
+
+def test_a_cursor_from_before_a_restore_is_refused_even_once_the_numbers_have_caught_up(api, make_clip):
+    make_clip()
+    phone = Phone(api)
+    phone.sync()
+    ChangeCounter.objects.all().delete()  # As in a backup from before the household's first change.
+    forget_cursors()
+    make_clip(), make_clip()
+
+    assert api.get("/api/v1/clips/changes/", {"cursor": phone.cursor}).json()["code"] == "bad_cursor"
+    assert Phone(api).sync() == 3
+
+
+def test_a_word_deleted_and_taught_again_loses_and_regains_its_clips(api, word, judged, make_clip, monkeypatch):
+    monkeypatch.setattr(words, "BATCH", 3)
+    mimics = [judged(scores={word: 0.7}) for _ in range(5)]
+    near, doubt = judged(scores={word: 0.2}), judged(said=[(word, 0.4, 0, 1, "maybe")])
+    label = add_label(clip=mimics[0], kind="mimic", word=word.text)
+    make_clip(named_word=word), make_clip()
+    phone = Phone(api)
+    phone.sync()
+
+    assert api.delete(f"/api/v1/words/{word.id}/").status_code == 204
+    assert phone.sync() == 8
+    again = api.post("/api/v1/words/", {"text": f"{word.text}!"}).json()["id"]
+    assert phone.sync() == 7
+
+    assert set(walk(api, f"word={again}")) == {str(clip.id) for clip in (*mimics, near, doubt)}
+    assert [(row["word"], row["mimics"]) for row in api.get("/api/v1/progress/").json()["words"]] == [(again, 5)]
+    label.refresh_from_db()
+    assert str(label.word_id) == again

@@ -47,11 +47,44 @@ def test_first_and_best_follow_labels_feedback_and_deletion(api, report, judged,
 
     assert shown() == (3, str(first.id), str(best.id))
     api.post(f"/api/v1/clips/{best.id}/feedback/", {"right": False})
-    assert shown() == (3, str(first.id), str(last.id))
+    assert shown() == (2, str(first.id), str(last.id))
+    api.delete(f"/api/v1/clips/{best.id}/feedback/")
     add_label(clip=first, kind="human")
-    assert shown() == (2, str(best.id), str(last.id))
+    assert shown() == (2, str(best.id), str(best.id))
     api.delete(f"/api/v1/clips/{best.id}/")
     assert shown() == (1, str(last.id), str(last.id))
+
+
+def test_a_mimic_that_its_owner_calls_wrong_is_neither_counted_nor_first_nor_best(report, judged, word, owner):
+    wrong = judged(scores={word: 0.9}, at=NOON_IN_SEOUL - timedelta(hours=1))
+    give_feedback(clip=wrong, user=owner, right=False)
+
+    [row], today = report()["words"], report()["periods"][-1]
+    assert (row["mimics"], row["first_mimic"], row["best_clip"]) == (0, None, None)
+    assert (today["parrot_sounds"], today["mimics"], today["words"], today["best_clip"]) == (1, 0, [], None)
+
+    right = judged(scores={word: 0.6})
+    [row] = report()["words"]
+    assert (row["mimics"], row["first_mimic"]["id"], row["best_clip"]["id"]) == (1, str(right.id), str(right.id))
+
+
+def test_each_utterance_counts_and_no_maybe_does(report, household, judged, word):
+    longer = household.words.create(text="안녕하세요")
+    judged(said=[(word, 0.6, 0, 1), (word, 0.7, 2, 3), (word, 0.4, 4, 5, "maybe")])
+    judged(said=[(longer, 0.6, 0, 1.5), (word, 0.6, 0, 0.7)])
+    judged(said=[(word, 0.45, 0, 1, "maybe")])
+
+    today = report()["periods"][-1]
+    assert (today["parrot_sounds"], today["mimics"]) == (2, 3)
+    assert [row["mimics"] for row in today["words"]] == [row["mimics"] for row in report()["words"]] == [3, 1]
+
+
+def test_a_daily_burst_is_no_more_evidence_than_one_call(report, judged, word):
+    for day in range(7):
+        judged(said=[(word, 0.62, at / 2, at / 2 + 0.4) for at in range(10)], at=NOON_IN_SEOUL + timedelta(day))
+
+    [row] = report()["words"]
+    assert (row["mimics"], row["state"]) == (70, "not_yet")
 
 
 def test_birds_are_reported_together_or_apart(report, household, bird, judged, word):
@@ -116,6 +149,11 @@ def test_running_tallies_equal_a_recount_after_any_history(seed, household, bird
         scores = {each: rng.randrange(3, 9) / 10 for each in rng.sample(words, rng.randrange(3))}
         return rng.choice(["not_parrot", "no_reference"]), scores
 
+    def utterances():
+        kinds = [(0.6, None), (0.7, None), (0.4, "maybe")]
+        chosen = [(rng.choice(words), *rng.choice(kinds)) for _ in range(rng.randrange(4))]
+        return [(each, score, at, at + 0.5, decision) for at, (each, score, decision) in enumerate(chosen)]
+
     for _ in range(60):
         action, clip = rng.randrange(8) if clips else 0, clips and rng.choice(clips)
         if action < 4:
@@ -123,9 +161,10 @@ def test_running_tallies_equal_a_recount_after_any_history(seed, household, bird
                 judged(*verdict(), NOON_IN_SEOUL + timedelta(hours=rng.randrange(-150, 20, 9)), bird=rng.choice(birds))
             )
         elif action == 4:
-            judge_as(clip, *verdict())
+            judge_as(clip, *verdict(), utterances())
         elif action == 5:
-            label = add_label(clip=clip, kind=rng.choice(["mimic", "noise", "unsure"]), word=rng.choice(words).text)
+            about = rng.choice([{}, {"start": 0.1, "end": 0.5}]) | {"word": rng.choice(words).text}
+            label = add_label(clip=clip, kind=rng.choice(["mimic", "noise", "unsure"]), **about)
             if rng.random() < 0.3:
                 undo_label(label=label)
         elif action == 6:

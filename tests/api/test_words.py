@@ -10,7 +10,15 @@ from buddybird.practice.demo import demo_references
 from tests.sounds import as_file, tone
 
 
-@pytest.mark.parametrize(("first", "again"), [("Hello", " hELLO "), ("안녕", unicodedata.normalize("NFD", "안녕"))])
+@pytest.mark.parametrize(
+    ("first", "again"),
+    [
+        ("Hello", " hELLO "),
+        ("안녕", unicodedata.normalize("NFD", "안녕")),
+        ("pretty bird", "Pretty-bird!"),
+        ("잘 자", "잘자"),
+    ],
+)
 def test_another_spelling_is_the_same_word(api, first, again):
     assert api.post("/api/v1/words/", {"text": first}).status_code == 201
 

@@ -1,6 +1,7 @@
 import pytest
 
-from buddybird.households.models import Feedback, Label
+from buddybird.households.models import Label
+from buddybird.pipeline.feedback import give_feedback
 from buddybird.pipeline.labels import add_label, undo_label
 from buddybird.pipeline.queue import judge_again
 
@@ -58,7 +59,7 @@ def test_a_word_that_was_never_taught_has_text_but_no_score(clip, shown):
 
 
 def test_feedback_changes_nothing_and_a_deleted_word_leaves_its_text(clip, shown, owner, demo_mimic):
-    Feedback.objects.create(clip=clip, user=owner, right=False)
+    give_feedback(clip=clip, user=owner, right=False)
     clip.named_word.delete()
     add_label(clip=clip, kind="unsure")
 

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.request import Request
@@ -9,12 +8,10 @@ from rest_framework.response import Response
 from buddybird.api.access import household_of
 from buddybird.api.views.auth import PublicView
 from buddybird.api.views.base import HouseholdViewSet
+from buddybird.households.birds import add_bird, change_bird
 from buddybird.households.erasure import erase_bird
 from buddybird.households.models import Bird
 from buddybird.households.species import SPECIES, listed_species, species_name
-from buddybird.refusal import Refusal
-
-MAX_BIRDS = 50
 
 
 class BirdSerializer(serializers.ModelSerializer):
@@ -40,9 +37,10 @@ class BirdViewSet(viewsets.ModelViewSet, HouseholdViewSet):
     serializer_class = BirdSerializer
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
-        if self.get_queryset().count() >= MAX_BIRDS:
-            raise Refusal("too_many_birds", _("A household can have up to %d birds.") % MAX_BIRDS)
-        serializer.save(household=household_of(self.request))
+        serializer.instance = add_bird(household=household_of(self.request), **serializer.validated_data)
+
+    def perform_update(self, serializer: Any) -> None:
+        change_bird(bird=serializer.instance, **serializer.validated_data)
 
     def perform_destroy(self, instance: Any) -> None:
         erase_bird(instance)

@@ -1,5 +1,3 @@
-import re
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -8,8 +6,8 @@ from rest_framework.views import APIView
 
 from buddybird.api.access import household_of
 from buddybird.api.clips import SHOWN_CLIPS, ClipSerializer
-from buddybird.api.paging import PageQuery, bad_cursor, page_query
-from buddybird.households.models import ChangeCounter
+from buddybird.api.paging import PageQuery, page_query
+from buddybird.households.changes import changes_since
 
 
 class ChangesSerializer(serializers.Serializer):
@@ -23,26 +21,8 @@ class ChangesView(APIView):
     @extend_schema(parameters=[PageQuery], responses=ChangesSerializer)
     def get(self, request: Request) -> Response:
         """What happened to your clips since a cursor, or since the beginning."""
-        household, (cursor, size) = household_of(request), page_query(request, 50)
-        # Read first: all changes up to it are committed, and a later one must wait for the next call.
-        latest = ChangeCounter.objects.filter(household=household).values_list("value", flat=True).first() or 0
-        prefix = household.id.hex[:8]
-        given = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})", cursor or f"{prefix}-0")
-        if not given or int(given[1]) > latest:  # Another household's, or from before a backup was restored.
-            raise bad_cursor()
-
-        span = {"change__gt": int(given[1]), "change__lte": latest}
-        changed = list(household.clips.filter(**span).order_by("change").values_list("change", "id")[: size + 1])
-        deleted = list(
-            household.deleted_clips.filter(**span).order_by("change").values_list("change", "clip_id")[: size + 1]
-        )
-        numbers = sorted(change for change, _id in changed + deleted)
-        reached = numbers[size - 1] if len(numbers) > size else latest
-        clips = SHOWN_CLIPS.filter(id__in=[clip_id for change, clip_id in changed if change <= reached])
-        page = {
-            "results": clips.order_by("change"),
-            "deleted": [clip_id for change, clip_id in deleted if change <= reached],
-            "cursor": f"{prefix}-{reached}",
-            "more": len(numbers) > size,
-        }
+        cursor, size = page_query(request, 50)
+        changes = changes_since(household=household_of(request), cursor=cursor, size=size)
+        clips = SHOWN_CLIPS.filter(id__in=changes.changed).order_by("change")
+        page = {"results": clips, "deleted": changes.deleted, "cursor": changes.cursor, "more": changes.more}
         return Response(ChangesSerializer(page, context={"request": request}).data)

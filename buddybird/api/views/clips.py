@@ -14,7 +14,7 @@ from buddybird.api.clips import SHOWN_CLIPS, ClipSerializer, ClipUploadSerialize
 from buddybird.api.fields import LocalTime, OwnedId, StatedBoolean
 from buddybird.api.paging import NewestFirst, Position
 from buddybird.api.views.base import DestroyMixin, RecordingViewSet, queried, validated
-from buddybird.households.models import Bird, Clip, Mimic, Outcome, Word
+from buddybird.households.models import Bird, Clip, Outcome, Word
 from buddybird.pipeline.feedback import give_feedback, mark_clip, withdraw_feedback
 
 
@@ -23,7 +23,7 @@ class ClipFilter(serializers.Serializer):
     word = OwnedId(
         Word,
         required=False,
-        help_text="Mimics of this word, and clips that are no mimic but named it or came closest to it.",
+        help_text="Mimics and maybes of this word, and clips that are no mimic but named it or came closest to it.",
     )
     outcome = serializers.ChoiceField(Outcome.choices, required=False)
     since = LocalTime(required=False, help_text="Captured at or after this time.")
@@ -42,10 +42,9 @@ class FilteredClips(NewestFirst):
         during = {lookup: moment for lookup, moment in bounds.items() if moment}
         found: set[Position] = set()
         for rows in _sources(view.request, wanted.get("bird"), wanted.get("word"), wanted.get("outcome")):
-            id_field = "clip_id" if rows.model is Mimic else "id"
-            found.update(
-                self.following(rows.filter(**during), after, id_field).values_list("captured_at", id_field)[:count]
-            )
+            id_field = "id" if rows.model is Clip else "clip_id"
+            positions = self.following(rows.filter(**during), after, id_field).values_list("captured_at", id_field)
+            found.update(positions.distinct()[:count])  # A clip has a row for each utterance.
         ids = [clip_id for _moment, clip_id in sorted(found, reverse=True)[:count]]
         clips = SHOWN_CLIPS.in_bulk(ids)
         return [clips[clip_id] for clip_id in ids if clip_id in clips]
@@ -63,6 +62,9 @@ def _sources(request: Request, bird: Bird | None, word: Word | None, outcome: st
             yield word.mimics.filter(bird=bird) if bird else word.mimics.all()
         else:
             yield clips.filter(named_word=word, outcome=each)
+        if each == Outcome.MAYBE:
+            maybes = word.maybes.filter(bird=bird) if bird else word.maybes.all()
+            yield maybes.filter(clip__outcome=outcome) if outcome else maybes
         if each == Outcome.NO_MIMIC:
             yield clips.filter(word=word, outcome=each)
 
@@ -85,7 +87,7 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin
 
     @extend_schema(request=ClipUploadSerializer, responses={201: ClipSerializer, 200: ClipSerializer})
     def create(self, request: Request) -> Response:
-        """Queue a clip. A repeated `client_id` answers 200 with the first clip."""
+        """Queue a clip. The same audio under the same `client_id` answers 200 with the first clip."""
         rates.CLIPS.spend(household_of(request).id)
         status, clip = receive_clip(request.data, request)
         return Response(clip, status)
@@ -99,7 +101,7 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin
     @extend_schema(request=FeedbackSerializer, responses=ClipSerializer)
     @action(detail=True, methods=["post"])
     def feedback(self, request: Request, **_: Any) -> Response:
-        """Say whether the outcome is right. The outcome stays as it is."""
+        """Say whether the outcome is right. It stays as it is, but a mimic that is wrong is not counted."""
         give_feedback(clip=self.get_object(), user=user_of(request), **validated(FeedbackSerializer, request))
         return self.retrieve(request)
 

@@ -56,7 +56,7 @@ class PeriodSerializer(serializers.Serializer):
     start = serializers.DateField()
     end = serializers.DateField(help_text="Its last day.")
     parrot_sounds = serializers.IntegerField()
-    mimics = serializers.IntegerField(help_text="The parrot sounds that held a word.")
+    mimics = serializers.IntegerField(help_text="Utterances of words. One clip may hold several.")
     words = WordCountSerializer(many=True)
     best_clip = BestClipSerializer(allow_null=True)
 

@@ -10,10 +10,10 @@ from buddybird.api import rates
 from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink
 from buddybird.api.schema import ProblemSerializer
-from buddybird.api.views.base import DestroyMixin, RecordingViewSet
+from buddybird.api.views.base import RecordingViewSet
 from buddybird.households.models import Reference, Word
 from buddybird.households.recordings import Upload
-from buddybird.pipeline.teaching import record_reference
+from buddybird.pipeline.teaching import delete_reference, record_reference
 
 WARNINGS = {
     "clipped": _("The recording is so loud that it is distorted. Record it again, further from the microphone."),
@@ -43,7 +43,7 @@ class ReferenceSerializer(serializers.ModelSerializer):
         return self.create(validated_data | {"word": instance.word, "replaces": instance})
 
 
-class ReferenceViewSet(DestroyMixin, viewsets.ModelViewSet, RecordingViewSet):
+class ReferenceViewSet(viewsets.ModelViewSet, RecordingViewSet):
     """Recordings of a person saying the word, which clips are compared with.
 
     PUT replaces one in a single step, and answers with the new one, which has a new id.
@@ -63,3 +63,6 @@ class ReferenceViewSet(DestroyMixin, viewsets.ModelViewSet, RecordingViewSet):
 
     def perform_create(self, serializer: serializers.BaseSerializer) -> None:
         serializer.save(word=self.get_word())
+
+    def perform_destroy(self, instance: Any) -> None:
+        delete_reference(reference=instance)

@@ -1,21 +1,22 @@
 from typing import Any
 
 from django.db.models import Count, Exists, OuterRef, Q
+from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers, viewsets
 
 from buddybird.api import voices
 from buddybird.api.access import household_of
 from buddybird.api.paging import OldestFirst
-from buddybird.api.views.base import DestroyMixin, HouseholdViewSet
+from buddybird.api.views.base import HouseholdViewSet
 from buddybird.households.models import Reference, Word
-from buddybird.households.pool import pooled
-from buddybird.households.words import add_word
+from buddybird.households.pool import presets
+from buddybird.households.words import add_word, change_word, delete_word
 
 _HAS_REFERENCE = Exists(Reference.objects.filter(word=OuterRef("id")))
 WORDS = Word.objects.select_related("reference_order").annotate(
     reference_count=Count("references", filter=Q(references__origin=Reference.Origin.RECORDED)),
-    preset=Exists(Word.objects.filter(household=None, key=OuterRef("key"))),
-    ready=_HAS_REFERENCE | Exists(pooled().filter(pool_key=OuterRef("key"))),
+    preset=Exists(Word.objects.filter(household=None, key=OuterRef("key"), spoken_in=OuterRef("spoken_in"))),
+    ready=_HAS_REFERENCE | Exists(presets().filter(word__key=OuterRef("key"), word__spoken_in=OuterRef("spoken_in"))),
 )
 
 
@@ -35,17 +36,19 @@ class WordSerializer(serializers.ModelSerializer):
         ]
 
     def create(self, validated_data: dict[str, Any]) -> Word:
-        return WORDS.get(id=add_word(household=household_of(self.context["request"]), **validated_data).id)
+        word = add_word(household=household_of(self.context["request"]), **validated_data)
+        return get_object_or_404(WORDS, id=word.id)
 
     def update(self, instance: Word, validated_data: dict[str, Any]) -> Word:
-        return WORDS.get(id=super().update(instance, validated_data).id)
+        change_word(word=instance, **validated_data)
+        return get_object_or_404(WORDS, id=instance.id)
 
 
 class WordChangeSerializer(WordSerializer):
     text = serializers.CharField(read_only=True)
 
 
-class WordViewSet(DestroyMixin, viewsets.ModelViewSet, HouseholdViewSet):
+class WordViewSet(viewsets.ModelViewSet, HouseholdViewSet):
     """The words that you teach. A word's text is fixed. Deleting one deletes its references; clips keep its text."""
 
     http_method_names = ["get", "post", "patch", "delete", "head", "options"]
@@ -53,6 +56,9 @@ class WordViewSet(DestroyMixin, viewsets.ModelViewSet, HouseholdViewSet):
 
     def get_serializer_class(self) -> type[WordSerializer]:
         return WordChangeSerializer if self.action == "partial_update" else WordSerializer
+
+    def perform_destroy(self, instance: Any) -> None:
+        delete_word(word=instance)
 
 
 class PresetSerializer(serializers.ModelSerializer):

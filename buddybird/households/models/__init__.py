@@ -1,7 +1,7 @@
 from buddybird.households.models.accounts import Household, Invitation, Membership, User
 from buddybird.households.models.birds import Bird
 from buddybird.households.models.changes import ChangeCounter, DeletedClip
-from buddybird.households.models.clips import Clip, Mimic, Outcome
+from buddybird.households.models.clips import Clip, KnownVoice, Maybe, Mimic, Outcome
 from buddybird.households.models.labels import Feedback, Label, LabelUndo
 from buddybird.households.models.recordings import Recording
 from buddybird.households.models.tallies import Period, SoundTally, WordTally
@@ -15,8 +15,10 @@ __all__ = [
     "Feedback",
     "Household",
     "Invitation",
+    "KnownVoice",
     "Label",
     "LabelUndo",
+    "Maybe",
     "Membership",
     "Mimic",
     "Outcome",

@@ -16,25 +16,31 @@ class ChangeCounter(models.Model):
 
     household = models.OneToOneField(Household, models.CASCADE, primary_key=True, related_name="+")
     value = models.BigIntegerField(default=0)
+    epoch = models.CharField(max_length=8, blank=True)  # Part of each cursor. A restore changes it.
+    most_bytes = models.BigIntegerField(default=0)  # See households/quota.py.
+    stale = models.BooleanField(default=False)  # A migration has left it to pipeline/upgrade.py to count it again.
 
     def __str__(self) -> str:
         return str(self.value)
 
     @classmethod
-    def advance(cls, household_id: uuid.UUID) -> int:
+    def advance(cls, household_id: uuid.UUID, by: int = 1) -> int:
         """The next number. Call it first in a transaction: it is also the household's lock.
 
         The row stays locked until the commit, so numbers become visible in order and a reader skips none.
+        A household that has been deleted has no numbers, and gets 0.
         """
-        if not _count_up(household=household_id):
+        if not _count_up(household=household_id, by=by):
+            if not Household.objects.filter(id=household_id).exists():
+                return 0
             cls.objects.get_or_create(pk=household_id)
-            _count_up(household=household_id)
+            _count_up(household=household_id, by=by)
         return _counts(household=household_id)[0]
 
 
 @prepared_update
-def _count_up(*, household: uuid.UUID) -> Update:
-    return ChangeCounter.objects.filter(pk=household), {"value": F("value") + 1}
+def _count_up(*, household: uuid.UUID, by: int) -> Update:
+    return ChangeCounter.objects.filter(pk=household), {"value": F("value") + by}
 
 
 @prepared_select

@@ -1,3 +1,4 @@
+import uuid
 from typing import Self
 
 from django.db import models
@@ -50,10 +51,11 @@ class Clip(Recording, Leased):
     )
     client_id = models.CharField(_("client id"), max_length=255, blank=True)
     captured_at = models.DateTimeField(_("captured"), default=timezone.now)
+    size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
 
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NEW, editable=False)
 
-    # What the owner sees: the current result, overridden by the label. Only pipeline/outcomes.py writes these.
+    # What the owner sees: the current result, overridden by labels. Only pipeline/outcomes.py writes these.
     outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome, default=Outcome.PENDING)
     word = models.ForeignKey(
         Word, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("word")
@@ -64,7 +66,9 @@ class Clip(Recording, Leased):
     end = models.FloatField(_("end"), null=True, blank=True)
     inaccurate = models.BooleanField(_("inaccurate"), default=False)
     reviewed = models.BooleanField(_("set by staff"), default=False)
-    # The newest label that was not undone, even if it is `unsure`.
+    reason = models.CharField(_("reason"), max_length=40, blank=True)  # Why it is no mimic: see pipeline/reasons.py.
+    utterances = models.PositiveSmallIntegerField(default=0, editable=False)  # How many of them progress counts.
+    # The newest label that was not undone, even if it is `unsure`, or about one stretch.
     label = models.ForeignKey(
         "households.Label", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("label")
     )
@@ -81,7 +85,7 @@ class Clip(Recording, Leased):
         verbose_name_plural = _("clips")
         constraints = [
             models.UniqueConstraint(
-                fields=["household", "client_id"], condition=~Q(client_id=""), name="one_clip_per_client_id"
+                fields=["household", "client_id", "sha256"], condition=~Q(client_id=""), name="one_clip_per_upload"
             )
         ]
         # Each list is read newest first, straight off one of these.
@@ -103,31 +107,64 @@ class Clip(Recording, Leased):
         ]
 
 
-class Mimic(models.Model):
-    """One word that a clip holds, as its owner sees it. Reports and filters by word read these rows."""
+class ShownUtterance(models.Model):
+    """One utterance of one word, as the clip's owner sees it. Reports and filters by word read these rows."""
 
-    clip = models.ForeignKey(Clip, models.CASCADE, related_name="mimics")
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="%(class)ss")
     # Copied from the clip, so that an index alone orders them.
-    household = models.ForeignKey(Household, models.CASCADE, related_name="mimics", db_index=False)
-    bird = models.ForeignKey(Bird, models.CASCADE, null=True, related_name="mimics", db_index=False)
+    household = models.ForeignKey(Household, models.CASCADE, related_name="%(class)ss", db_index=False)
+    bird = models.ForeignKey(Bird, models.CASCADE, null=True, related_name="%(class)ss", db_index=False)
     captured_at = models.DateTimeField()
-    # Empty when the word was never taught, or has been deleted.
-    word = models.ForeignKey(Word, models.SET_NULL, null=True, related_name="mimics", db_index=False)
+    # Empty when the word is not taught.
+    word = models.ForeignKey(Word, models.SET_NULL, null=True, related_name="%(class)ss", db_index=False)
     word_text = models.CharField(max_length=100, blank=True)
     # Empty when staff heard a word that the judge did not.
     score = models.FloatField(null=True)
     start = models.FloatField(null=True)
     end = models.FloatField(null=True)
-    inaccurate = models.BooleanField(default=False)
-    tried = models.PositiveSmallIntegerField(default=1)  # How many words the clip was judged for.
 
     class Meta:
+        abstract = True
         ordering = ["id"]
         indexes = [
-            models.Index(fields=["household", "captured_at"], name="mimic_by_household"),
-            models.Index(fields=["word", "captured_at", "clip"], name="mimic_by_word"),
-            models.Index(fields=["bird", "word", "captured_at", "clip"], name="mimic_by_bird_word"),
+            models.Index(fields=["household", "captured_at"], name="%(class)s_by_household"),
+            models.Index(fields=["word", "captured_at", "clip"], name="%(class)s_by_word"),
+            models.Index(fields=["bird", "word", "captured_at", "clip"], name="%(class)s_by_bird_word"),
         ]
 
     def __str__(self) -> str:
         return self.word_text
+
+
+class Mimic(ShownUtterance):
+    """A match: the bird said the word."""
+
+    inaccurate = models.BooleanField(default=False)
+    reviewed = models.BooleanField(default=False)  # Staff heard it.
+    denied = models.BooleanField(default=False)  # Its owner calls it wrong, so it is shown but not counted.
+    tried = models.PositiveSmallIntegerField(default=1)  # How many words the clip was judged for.
+
+
+class Maybe(ShownUtterance):
+    """The word or the voice is in doubt. It is never counted."""
+
+    reason = models.CharField(max_length=40, blank=True)
+
+
+class KnownVoice(models.Model):
+    """A stretch of a clip in which staff heard its bird say a word, or a person. It teaches that household alone."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="voices")
+    household = models.ForeignKey(Household, models.CASCADE, related_name="+", db_index=False)
+    bird = models.ForeignKey(Bird, models.CASCADE, null=True, related_name="+")  # Empty for a person.
+    start = models.FloatField()
+    end = models.FloatField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        indexes = [models.Index(fields=["household", "bird", "created_at"], name="known_voice_by_speaker")]
+
+    def __str__(self) -> str:
+        return f"{self.clip_id} from {self.start} s"

@@ -1,7 +1,8 @@
+from collections.abc import Set
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -17,7 +18,7 @@ class LabelQuerySet(models.QuerySet["Label"]):
 
 
 class Label(WrittenOnce):
-    """What staff, or an imported manifest, say a clip is. Add one with `pipeline.labels.add_label`."""
+    """What staff, or an imported manifest, say a clip or a stretch of it is. See `pipeline.labels.add_label`."""
 
     class Kind(models.TextChoices):
         MIMIC = "mimic", _("mimic")
@@ -28,6 +29,7 @@ class Label(WrittenOnce):
 
     class QueueReason(models.TextChoices):
         DISPUTED = "disputed", _("disputed by the owner")
+        MAYBE = "maybe", _("a maybe")
         NEAR_THRESHOLD = "near_threshold", _("near a threshold")
         SHADOW = "shadow", _("shadow disagreement")
         RANDOM = "random", _("random share")
@@ -42,6 +44,9 @@ class Label(WrittenOnce):
         Word, models.SET_NULL, null=True, blank=True, related_name="labels", verbose_name=_("taught word")
     )
     inaccurate = models.BooleanField(_("inaccurate"), default=False)
+    # Seconds into the clip. pipeline/annotation.py says what a label without them is about.
+    start = models.FloatField(_("start"), null=True, blank=True)
+    end = models.FloatField(_("end"), null=True, blank=True)
     queue_reason = models.CharField(_("why queued"), max_length=16, choices=QueueReason, default=QueueReason.CHOSEN)
     reviewer = models.ForeignKey(
         User, models.SET_NULL, null=True, blank=True, related_name="labels", verbose_name=_("reviewer")
@@ -54,7 +59,11 @@ class Label(WrittenOnce):
         verbose_name = _("label")
         verbose_name_plural = _("labels")
         constraints = [
-            models.CheckConstraint(condition=Q(kind="mimic") | Q(inaccurate=False), name="only_mimics_are_inaccurate")
+            models.CheckConstraint(condition=Q(kind="mimic") | Q(inaccurate=False), name="only_mimics_are_inaccurate"),
+            models.CheckConstraint(
+                condition=Q(start=None, end=None) | Q(start__isnull=False, end__isnull=False, start__lt=F("end")),
+                name="a_label_has_a_whole_stretch_or_none",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -73,12 +82,14 @@ class LabelUndo(WrittenOnce):
 
 
 class Feedback(models.Model):
-    """An owner's opinion of an outcome. It raises review priority, and changes nothing else."""
+    """An owner's opinion of one verdict. "Wrong" raises review priority, and takes a mimic out of the counts."""
 
     clip = models.OneToOneField(Clip, models.CASCADE, related_name="feedback", verbose_name=_("clip"))
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+", verbose_name=_("user"))
     right = models.BooleanField(_("right"))
     outcome = models.CharField(_("outcome shown"), max_length=12, choices=Outcome, blank=True)
+    words = models.JSONField(_("words shown"), default=list, blank=True)  # The keys of its matches, or else its maybes.
+    current = models.BooleanField(_("still shown"), default=True)  # False while the clip shows another verdict.
     note = models.CharField(_("note"), max_length=500, blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False)
 
@@ -89,3 +100,14 @@ class Feedback(models.Model):
 
     def __str__(self) -> str:
         return str(_("right") if self.right else _("wrong"))
+
+    @property
+    def disputes(self) -> bool:
+        """Whether it calls wrong what the clip shows now."""
+        return self.current and not self.right
+
+    def is_about(self, outcome: str, words: Set[str]) -> bool:
+        """A word that was called wrong stays so whatever joins it; "right" vouches for nothing new."""
+        if outcome != self.outcome:
+            return False
+        return words == set(self.words) or (not self.right and not words.isdisjoint(self.words))

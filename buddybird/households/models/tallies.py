@@ -32,7 +32,7 @@ class Tally(models.Model):
 
 
 class SoundTally(Tally):
-    """How many of a bird's clips in one period were a parrot, and how many of those held a word."""
+    """How many of a bird's clips in one period were a parrot, and how many utterances of words they held."""
 
     parrot_sounds = models.IntegerField(default=0)
     mimics = models.IntegerField(default=0)
@@ -55,6 +55,7 @@ class WordTally(Tally):
     confirmed = models.IntegerField(default=0)
     inaccurate = models.IntegerField(default=0)
 
+    # These mean nothing while `mimics` is 0: all that is left then is evidence, from mimics that were denied.
     first_clip = models.UUIDField()
     first_at = models.DateTimeField()
     best_clip = models.UUIDField()

@@ -1,4 +1,3 @@
-import unicodedata
 import uuid
 from typing import Any, Self
 
@@ -9,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from buddybird.households.models.accounts import Household
 from buddybird.households.models.recordings import Recording
-from buddybird.spelling import word_key
+from buddybird.spelling import MAX_KEY_LENGTH, guess_language, language_of, tidy, word_key
 
 
 class Word(models.Model):
@@ -24,8 +23,11 @@ class Word(models.Model):
         help_text=_("Empty for a preset word, which staff keep."),
     )
     text = models.CharField(_("text"), max_length=100)
-    key = models.CharField(max_length=300, db_index=True, editable=False)  # Case folding can triple the length.
+    key = models.CharField(max_length=MAX_KEY_LENGTH, db_index=True, editable=False)
     language = models.CharField(_("language"), max_length=12, blank=True)
+    spoken_in = models.CharField(
+        max_length=12, default="", editable=False
+    )  # The language's bare code, stated or guessed.
     pronunciation = models.CharField(_("pronunciation"), max_length=200, blank=True)
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False, db_index=True)
 
@@ -42,8 +44,9 @@ class Word(models.Model):
         return self.text
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.text = unicodedata.normalize("NFC", self.text).strip()
+        self.text = tidy(self.text)
         self.key = word_key(self.text)
+        self.spoken_in = language_of(self.language) or guess_language(self.text)
         super().save(*args, **kwargs)
 
 
@@ -66,8 +69,10 @@ class Reference(Recording):
     cut_from = models.ForeignKey(
         "households.Clip", models.CASCADE, null=True, blank=True, related_name="cuts", verbose_name=_("cut from")
     )
+    cut_start = models.FloatField(null=True, editable=False)  # Seconds into that clip, where they are known.
+    size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
     warnings = models.JSONField(default=list, blank=True, editable=False)  # Codes, given when it was uploaded.
-    pool_key = models.CharField(max_length=300, blank=True, editable=False)  # See households/pool.py.
+    pool_key = models.CharField(max_length=MAX_KEY_LENGTH, blank=True, editable=False)  # See households/pool.py.
 
     objects = ReferenceQuerySet.as_manager()
 

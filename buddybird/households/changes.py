@@ -1,0 +1,62 @@
+"""The feed from which a phone keeps its copy of the household's clips."""
+
+import re
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from buddybird.households.models import ChangeCounter, Clip, Household
+from buddybird.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Changes:
+    changed: list[UUID]
+    deleted: list[UUID]
+    cursor: str
+    more: bool
+
+
+def bad_cursor() -> Refusal:
+    return Refusal("bad_cursor", _("This cursor is not valid. Start again without one."))
+
+
+def changes_since(*, household: Household, cursor: str, size: int) -> Changes:
+    """Up to `size` clips' ids. An empty cursor is the beginning."""
+    # Read first: all changes up to it are committed, and a later one must wait for the next call.
+    counter = ChangeCounter.objects.filter(household=household).first() or ChangeCounter()
+    prefix = household.id.hex[:8] + counter.epoch
+    given = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})", cursor or f"{prefix}-0")
+    if not given or int(given[1]) > counter.value:  # Another household's, or from before a backup was restored.
+        raise bad_cursor()
+
+    span = {"change__gt": int(given[1]), "change__lte": counter.value}
+    changed = household.clips.filter(**span).order_by("change").values_list("change", "id")[: size + 1]
+    deleted = household.deleted_clips.filter(**span).order_by("change").values_list("change", "clip_id")[: size + 1]
+    numbers = sorted(change for change, _id in [*changed, *deleted])
+    reached = numbers[size - 1] if len(numbers) > size else counter.value
+    return Changes(
+        changed=[clip_id for change, clip_id in changed if change <= reached],
+        deleted=[clip_id for change, clip_id in deleted if change <= reached],
+        cursor=f"{prefix}-{reached}",
+        more=len(numbers) > size,
+    )
+
+
+def announce(*, household_id: UUID, clip_ids: Collection[UUID]) -> None:
+    """Put these clips in the feed again. Each gets a number of its own, since a page may end after any."""
+    last = ChangeCounter.advance(household_id, by=len(clip_ids))
+    Clip.objects.bulk_update([Clip(id=key, change=last - back) for back, key in enumerate(clip_ids)], ["change"])
+
+
+@transaction.atomic
+def forget_cursors() -> None:
+    """After a restore, which winds the counters back: their numbers will be given out again, to other changes."""
+    homes = Household.objects.filter(kind=Household.Kind.HOME).values_list("id", flat=True)
+    counters = (ChangeCounter(household_id=home) for home in homes)
+    ChangeCounter.objects.bulk_create(counters, batch_size=1000, ignore_conflicts=True)
+    ChangeCounter.objects.update(epoch=secrets.token_hex(4))
