@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 
-import charset_normalizer
+from buddybird.charsets import CharsetError, decode_text
 
-ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 20
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
@@ -24,13 +23,13 @@ def read_rows(content: bytes, required: Collection[str]) -> Iterator[tuple[int, 
     """Each filled row with the line that it starts on. The header is the first row that names the required columns."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise SheetError("The file is a workbook. Save it as CSV UTF-8.")
-    # A sheet is no prose: judged by language or by tidiness, a few Korean words among file names pass for Western text.
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=10, language_threshold=1).best()
-    if text is None:
-        raise SheetError("The file is not text. Save it as CSV UTF-8.")
+    try:
+        text = decode_text(content)
+    except CharsetError as error:
+        raise SheetError(str(error)) from error
     missing = set(required)
     for separator in SEPARATORS:
-        rows = _filled_rows(str(text), separator)
+        rows = _filled_rows(text, separator)
         with suppress(SheetError):  # Quotation marks make no sense with the wrong separator.
             for _, cells in islice(rows, TITLE_ROWS):
                 header = [cell.casefold() for cell in cells]
