@@ -128,7 +128,7 @@ class PromptSerializer(SpeechStateSerializer, serializers.ModelSerializer):
     list=extend_schema(parameters=[OpenApiParameter("language", description="A code such as ko or en.")])
 )
 class VoiceViewSet(mixins.ListModelMixin, GenericViewSet):
-    """The voices that can speak a word. One is listed for a language only once it has proved intelligible there."""
+    """The voices that can speak a word: each has proved intelligible, in a language that this server can read."""
 
     pagination_class = OldestFirst
     queryset = Voice.objects.offered()
@@ -136,7 +136,7 @@ class VoiceViewSet(mixins.ListModelMixin, GenericViewSet):
 
     def get_queryset(self) -> QuerySet[Model]:
         language = Language().run_validation(self.request.query_params.get("language", ""))
-        return super().get_queryset().filter(**({"language": language} if language else {}))
+        return Voice.objects.listed().filter(**({"language": language} if language else {}))
 
 
 class PromptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin, RecordingViewSet):

@@ -21,6 +21,7 @@ from buddybird.voices.errors import VoiceError, gettext_noop
 from buddybird.voices.models import Prompt, ReferenceOrder, SpeechWork, Voice
 from buddybird.voices.orders import wake_speaker
 from buddybird.voices.prompts import ClaimLost, make_prompt, spoken
+from buddybird.voices.queue import SpeechTurns
 from buddybird.voices.speaking import plan_references, pronunciation_for
 from judging.reference_checks import check_reference
 
@@ -28,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 # It shares the clips' worker, where a verdict must not wait behind a flood of words.
 SHIFT_SECONDS = 0.5
+
+_turns = SpeechTurns()
 
 
 def make_references(order: ReferenceOrder) -> None:
@@ -59,14 +62,14 @@ MAKERS: dict[Any, Callable[[Any], None]] = {Prompt: make_prompt, ReferenceOrder:
 def speak(task: Task) -> None:
     """Woken by a request, and now and then by the clock, for work whose worker died or whose wake-up was lost."""
     deadline = time.monotonic() + SHIFT_SECONDS
-    for model, make in MAKERS.items():
-        for work in model.overdue():
-            _retry_or_fail(work)
-        while work := model.objects.filter(status=Status.QUEUED).order_by("created_at").first():
-            if time.monotonic() > deadline:
-                return wake_speaker()
-            if work.claim(worker=task.request.hostname or "", lease=settings.CLIP_LEASE):
-                _attempt(make, work)
+    for model in MAKERS:
+        for overdue in model.overdue():
+            _retry_or_fail(overdue)
+    while work := _turns.next():
+        if work.claim(worker=task.request.hostname or "", lease=settings.CLIP_LEASE):
+            _attempt(MAKERS[type(work)], work)
+        if time.monotonic() > deadline:
+            return wake_speaker()
 
 
 def _attempt(make: Callable[[Any], None], work: SpeechWork) -> None:

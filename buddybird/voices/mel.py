@@ -43,4 +43,5 @@ def griffin_lim(mel: np.ndarray) -> Samples:
     import librosa
 
     magnitudes = librosa.util.nnls(mel_filters(), np.exp(log_magnitudes(mel)))
-    return librosa.griffinlim(magnitudes, n_iter=60, hop_length=HOP, random_state=0)
+    # From zero phase, which converges as well as a random one and needs no seed.
+    return librosa.griffinlim(magnitudes, n_iter=60, hop_length=HOP, init=None)

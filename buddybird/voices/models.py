@@ -15,6 +15,12 @@ class VoiceQuerySet(models.QuerySet["Voice"]):
     def offered(self) -> Self:
         return self.filter(passed=True, withdrawn=False).select_related("version")
 
+    def listed(self) -> Self:
+        """The other voices on offer can be given only IPA."""
+        from buddybird.voices.text.pronounce import readable_languages  # Slow to import, and seldom needed.
+
+        return self.offered().filter(language__in=readable_languages())
+
 
 class Voice(models.Model):
     """One speaker of one version, in one language and accent, with what its latest listening test found."""

@@ -3,10 +3,11 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from buddybird.households.models import ChangeCounter, Household, Reference, Word
 from buddybird.leases import Status
-from buddybird.voices.models import ReferenceOrder
+from buddybird.voices.models import Prompt, ReferenceOrder
 
 AFRESH = {"status": Status.QUEUED, "attempts": 0, "claim_token": None, "error_code": "", "error": ""}
 
@@ -17,6 +18,20 @@ def wake_speaker() -> None:
     send_on_commit("pipeline.speak", expires=30)
 
 
+def announce(work: Prompt | ReferenceOrder) -> None:
+    """Wake a worker, unless older work has done so: it goes on until nothing is left.
+
+    A message for each of one household's many words would stand in the broker ahead of every other household's clips.
+    """
+
+    def wake_if_first() -> None:
+        unfinished = type(work).objects.filter(status__in=[Status.QUEUED, Status.RUNNING])
+        if not unfinished.filter(created_at__lt=work.created_at).exists():
+            wake_speaker()
+
+    transaction.on_commit(wake_if_first, robust=True)
+
+
 @transaction.atomic
 def order_references(word_id: UUID) -> None:
     """For a word of a home that has no recording. An earlier order, even one under way, is replaced."""
@@ -24,8 +39,8 @@ def order_references(word_id: UUID) -> None:
     if word and word.household_id:
         ChangeCounter.advance(word.household_id)  # The lock under which recordings are added.
         if not word.references.filter(origin=Reference.Origin.RECORDED).exists():
-            ReferenceOrder.objects.update_or_create(word=word, defaults=AFRESH)
-            wake_speaker()
+            afresh = AFRESH | {"created_at": timezone.now()}
+            announce(ReferenceOrder.objects.update_or_create(word=word, defaults=afresh)[0])
 
 
 def cancel_references(word_id: UUID) -> None:

@@ -13,7 +13,7 @@ from buddybird.refusal import Refusal
 from buddybird.voices.catalogue import synthesiser_of, voices_for
 from buddybird.voices.contract import Delivery
 from buddybird.voices.models import Prompt, Voice
-from buddybird.voices.orders import wake_speaker
+from buddybird.voices.orders import announce
 from buddybird.voices.speaking import pronunciation_for, say
 
 MAX_PROMPTS = 20
@@ -37,8 +37,8 @@ def request_prompt(
             return same, False
         if word.prompts.count() >= MAX_PROMPTS:
             raise Refusal("too_many_prompts", _("A word can have up to %d prompts. Delete one first.") % MAX_PROMPTS)
-        wake_speaker()
-        return word.prompts.create(duration=0, simulated=True, **wanted), True
+        announce(prompt := word.prompts.create(duration=0, simulated=True, **wanted))
+        return prompt, True
 
 
 def spoken(voice: Voice, pronunciation: str, delivery: Delivery) -> Upload:

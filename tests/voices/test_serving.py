@@ -1,6 +1,7 @@
 """Prompts and synthetic references through the API and the task, with the shipped voices."""
 
 import io
+import sys
 from datetime import timedelta
 
 import numpy as np
@@ -9,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
 from buddybird.audio.decode import decode
+from buddybird.celery import app
 from buddybird.households.models import Word
 from buddybird.leases import MAX_ATTEMPTS, Status
 from buddybird.outages import StorageOutage
@@ -109,6 +111,34 @@ def test_only_a_voice_that_passed_is_offered(api, ask, version):
     assert list(ask(voice=Voice.objects.get(language="ko", speaker="june").id).json()["fields"]) == ["voice"]
     Voice.objects.filter(language="ko").update(withdrawn=True)
     assert api.get("/api/v1/voices/?language=ko").json()["results"] == []
+
+
+def test_a_voice_is_listed_only_if_its_language_can_be_read(api, version, monkeypatch):
+    record_hearings(version, [Hearing("john", language, "en-US", False, 9.0) for language in ("es", "de")])
+    monkeypatch.setitem(sys.modules, "gruut_lang_es", None)
+
+    assert [voice["language"] for voice in api.get("/api/v1/voices/").json()["results"]] == ["en"]
+
+
+def test_many_words_delay_neither_another_households_word_nor_its_clips(
+    household, outsider, speak, monkeypatch, django_capture_on_commit_callbacks
+):
+    sent = []
+    monkeypatch.setattr(app, "send_task", lambda name, *_, **__: sent.append(name))
+    monkeypatch.setattr(voice_tasks, "SHIFT_SECONDS", 0)
+    for number in range(30):
+        with django_capture_on_commit_callbacks(execute=True):
+            household.words.create(text=f"hello {number}")
+    theirs = outsider.membership.household.words.create(text="hi")
+    assert sent.count("pipeline.speak") == 1  # All that a clip's own message can find ahead of it.
+
+    with django_capture_on_commit_callbacks(execute=True):
+        speak()
+    assert sent.count("pipeline.speak") == 2
+    speak()
+
+    assert origins(theirs) == {"synthetic"}
+    assert ReferenceOrder.objects.filter(status=Status.QUEUED).count() == 29
 
 
 def test_prompts_are_limited(ask, monkeypatch):

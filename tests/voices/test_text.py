@@ -8,7 +8,7 @@ from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text import ipa
 from buddybird.voices.text.british import to_british
-from buddybird.voices.text.pronounce import guess_language, pronounce, pronounce_all
+from buddybird.voices.text.pronounce import guess_language, pronounce, pronounce_all, split_words
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,44 @@ def test_text_becomes_ipa(text, language, expected):
         ("CAFÉ", "cafe"),
         ("ｈｉ", "hi"),
         ("“bye”", "bye"),
+        ("OK", "okay"),
+        ("ok Polly", "okay polly"),
+        ("O.K.", "o k"),
+        ("FBI", "f b i"),
+        ("dj", "d j"),
+        ("USA", "U.S.A."),
+        ("WHO IS A GOOD BOY", "who is a good boy"),
+        ("Mr. Bean", "mister bean"),
+        ("whos", "who's"),
+        ("who´s", "who's"),
+        ("HES", "he's"),
+        ("dont", "don't"),
+        ("im", "i'm"),
+        ("youre", "you're"),
+        ("cmon yall", "c'mon y'all"),
+        ("helloooo", "hello"),
+        ("hiii", "hi"),
+        ("gooood", "good"),
+        ("nooo", "no"),
+        ("sooo", "so"),
+        ("okkk", "okay"),
+        ("byebye", "bye bye"),
+        ("hahaha", "ha ha ha"),
+        ("pls", "please"),
+        ("1st", "first"),
+        ("22ND", "twenty second"),
+        ("3.5", "three point five"),
+        ("1,000.05", "one thousand point zero five"),
+        (".5", "point five"),
+        ("-3", "minus three"),
+        ("1-2-3", "one two three"),
+        ("1.2.3", "one, two, three"),
+        ("1,2,3", "one, two, three"),
+        ("I am 3. Hi", "I am three. Hi"),
+        ("7:00", "seven o'clock"),
+        ("07:05", "seven oh five"),
+        ("12:30", "twelve thirty"),
+        ("80s", "eighties"),
     ],
 )
 def test_ways_of_typing_sound_alike(typed, meant):
@@ -48,6 +86,11 @@ def test_ways_of_typing_sound_alike(typed, meant):
         ("🦜!!", "en", "nothing_to_say", "no word"),
         ("こんにちは", "en", "unspeakable", "こ"),
         ("you & me", "en", "unspeakable", "&"),
+        ("1/2", "en", "unspeakable", "1/2"),
+        ("½", "en", "unspeakable", "1⁄2"),
+        ("1º", "es", "unspeakable", "1o"),
+        ("2ème", "fr", "unspeakable", "2ème"),
+        ("7:30", "it", "unspeakable", "7:30"),
         ("hello 안녕", "ko", "unspeakable", "h"),
         ("ㅋㅋ", "ko", "unspeakable", "“ko”"),
         ("hallo", "de", "unknown_language", "de"),
@@ -57,6 +100,24 @@ def test_what_cannot_be_spoken_is_named(text, language, code, named):
     with pytest.raises(VoiceError, match=named) as refusal:
         pronounce(text, language)
     assert refusal.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("typed", "language", "meant"),
+    [
+        ("3,5", "es", "tres coma cinco"),
+        ("1.000", "it", "mille"),
+        ("2 000", "fr", "deux mille"),
+        ("3.5", "ko", "삼 점 오"),
+    ],
+)
+def test_numbers_follow_the_languages_own_marks(typed, language, meant):
+    assert split_words(typed, language) == meant.split()
+
+
+@pytest.mark.parametrize(("text", "sounds"), [("U.S.A.", "jˈuː ˈɛs ˈeɪ"), ("shhhh", "ʃ"), ("psst", "pst")])
+def test_initials_are_spelled_and_noises_are_not(text, sounds):
+    assert pronounce(text, "en") == sounds
 
 
 @pytest.mark.parametrize("language", PHRASES)
@@ -75,7 +136,7 @@ def test_any_hangul_can_be_pronounced(text):
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
-@given(st.text(max_size=8) | st.text("abcxyz'-. 019,", max_size=20))
+@given(st.text(max_size=8) | st.text("aAbstxyz'-.: 019,", max_size=20))
 def test_any_text_gives_tokens_or_a_refusal(text):
     try:
         tokens = ipa.tokenize(pronounce(text, guess_language(text)))

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from buddybird.voices.text.pronounce import spell_numbers, without_accents
+from buddybird.voices.text.numbers import spell_numbers
+from buddybird.voices.text.pronounce import without_accents
 
 
 def character_error_rate(said: Sequence[str], heard: Sequence[str], language: str) -> float:

@@ -5,7 +5,7 @@ library itself is left out, as it needs an LGPL package.
 """
 
 import base64
-import importlib
+import importlib.util
 import json
 import sqlite3
 from collections.abc import Collection
@@ -19,29 +19,45 @@ from buddybird.voices.errors import VoiceError, gettext_noop
 CONTEXT_LETTERS = 3
 
 
+def is_installed(language: str) -> bool:
+    return importlib.util.find_spec(f"gruut_lang_{language}") is not None
+
+
 def look_up(words: Collection[str], language: str) -> dict[str, str]:
     """Return the IPA of each lower-case word."""
-    folder = _folder(language)
-    with closing(sqlite3.connect(f"{(folder / 'lexicon.db').as_uri()}?immutable=1", uri=True)) as db:
+    found = entries(words, language)
+    return found | guesses(set(words) - found.keys(), language)
+
+
+def entries(words: Collection[str], language: str) -> dict[str, str]:
+    """Return the IPA of those words that the dictionary has."""
+    with _dictionary(language) as db:
         # The table has no index, so all words share one scan. The first pronunciation wins.
         rows = db.execute(
             "SELECT word, phonemes FROM word_phonemes"
             " WHERE word IN (SELECT value FROM json_each(?)) ORDER BY pron_order DESC",
             [json.dumps(list(words))],
         )
-        found = {word: phonemes.replace(" ", "") for word, phonemes in rows}
-    if missing := set(words) - found.keys():
-        tagger = pycrfsuite.Tagger()
-        with tagger.open(str(folder / "g2p" / "model.crf")):
-            found |= {word: _guess(tagger, word) for word in missing}
-    return found
+        return {word: phonemes.replace(" ", "") for word, phonemes in rows}
+
+
+def guesses(words: Collection[str], language: str) -> dict[str, str]:
+    """Return the IPA that each word's spelling suggests."""
+    if not words:
+        return {}
+    tagger = pycrfsuite.Tagger()
+    with tagger.open(str(_folder(language) / "g2p" / "model.crf")):
+        return {word: _guess(tagger, word) for word in words}
 
 
 def known_words(language: str) -> set[str]:
     """Return every word of the language's dictionary."""
-    path = _folder(language) / "lexicon.db"
-    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+    with _dictionary(language) as db:
         return {word for (word,) in db.execute("SELECT word FROM word_phonemes")}
+
+
+def _dictionary(language: str) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{(_folder(language) / 'lexicon.db').as_uri()}?immutable=1", uri=True))
 
 
 def _folder(language: str) -> Path:

@@ -1,35 +1,38 @@
 """Text to IPA, for Korean, English, Spanish, French, Italian and Russian."""
 
-import functools
 import re
 import unicodedata
 from collections.abc import Sequence
 
 from ko_pron import romanise
-from unicode_rbnf import RbnfEngine
 
 from buddybird.voices.errors import VoiceError, gettext_noop
-from buddybird.voices.text import ipa, lexicon
+from buddybird.voices.text import english, ipa, lexicon
+from buddybird.voices.text.numbers import spell_numbers, unclear_number
 
 _LETTERS = {
-    "en": "a-z",
+    "en": "a-zA-Z",
     "ko": "가-힣",
     "es": "a-záéíóúüñ",
     "fr": "a-zàâæçéèêëîïôœùûüÿ",
     "it": "a-zàèéìíîòóùú",
     "ru": "а-яё",
 }
-LONGEST_NUMBER = 6
-_PAUSES = str.maketrans({"’": "'", "‘": "'", ";": ",", ":": ",", "。": ".", "、": ","})
-_NUMBER = re.compile(r"[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+")
+_APOSTROPHES = str.maketrans("’‘ʼ´`", "'" * 5)
+_PAUSES = str.maketrans({";": ",", ":": ",", "。": ".", "、": ","})
 # Signs that a person would read aloud, so that dropping one would teach another phrase.
-_SPOKEN_SIGNS = "#$%&+=@€£₩"
+_SPOKEN_SIGNS = "#$%&+=@€£₩¥¢°×÷"
 
 
 def guess_language(text: str) -> str:
     """Korean or Russian by its script, and otherwise English."""
     text = unicodedata.normalize("NFKC", text).lower()
     return next((code for code in ("ko", "ru") if re.search(f"[{_LETTERS[code]}]", text)), "en")
+
+
+def readable_languages() -> list[str]:
+    """Those whose text can be read with what is installed."""
+    return [language for language in _LETTERS if language == "ko" or lexicon.is_installed(language)]
 
 
 def pronounce(text: str, language: str) -> str:
@@ -44,6 +47,8 @@ def pronounce_all(texts: Sequence[str], language: str) -> list[str]:
     if language == "ko":
         # Of alternatives, which come as "a] ~ [b", the first is the standard one.
         sounds = {word: romanise(word, "ipa").partition("]")[0] for word in words}
+    elif language == "en":
+        sounds = english.look_up(words)
     else:
         sounds = lexicon.look_up(words, language)
     if silent := sorted(word for word in words if not sounds[word]):
@@ -55,15 +60,17 @@ def pronounce_all(texts: Sequence[str], language: str) -> list[str]:
 
 
 def split_words(text: str, language: str) -> list[str]:
-    """Return lower-case words, with numbers spelled out, and the punctuation after them."""
+    """Return the words, with numbers spelled out, and the punctuation after them. Only English keeps capitals."""
     if language not in _LETTERS:
         message = gettext_noop(
             "Text can be read in %(known)s, but not in “%(language)s”. Give the pronunciation in IPA."
         )
         raise VoiceError("unknown_language", message, {"known": ", ".join(_LETTERS), "language": language})
-    text = spell_numbers(unicodedata.normalize("NFKC", text), language).lower().translate(_PAUSES)
-    if language == "en":
-        text = without_accents(text)
+    text = unicodedata.normalize("NFKC", text.translate(_APOSTROPHES))
+    if number := unclear_number(text, language):
+        raise _unspeakable(number, language)
+    text = spell_numbers(text, language).translate(_PAUSES)
+    text = english.without_abbreviation_dots(without_accents(text)) if language == "en" else text.lower()
     letter = f"[{_LETTERS[language]}]"
     for sign in re.sub(letter, "", text):
         if sign.isalnum() or sign in _SPOKEN_SIGNS:
@@ -73,19 +80,6 @@ def split_words(text: str, language: str) -> list[str]:
     if not found:
         raise VoiceError("nothing_to_say", gettext_noop("The text has no word to say."))
     return [piece for pair in found for piece in pair if piece]
-
-
-def spell_numbers(text: str, language: str) -> str:
-    """Write numbers as words, and codes such as 007 or a phone number digit by digit."""
-
-    def spell(match: re.Match[str]) -> str:
-        digits = match[0].replace(",", "")
-        is_code = digits.startswith("0") or len(match[0].partition(",")[0]) > LONGEST_NUMBER
-        numbers = list(digits) if is_code or len(digits) > 2 * LONGEST_NUMBER else [digits]
-        words = " ".join(_number_rules(language).format_number(int(n)).text for n in numbers)
-        return f" {words} ".replace("\N{SOFT HYPHEN}", "")
-
-    return _NUMBER.sub(spell, text)
 
 
 def without_accents(text: str) -> str:
@@ -105,8 +99,3 @@ def _unspeakable(piece: str, language: str) -> VoiceError:
 def _stressed(sounds: str) -> str:
     """The dictionary gives words such as "up" as they sound within a sentence. Alone, they take the stress."""
     return sounds if "ˈ" in sounds else "ˈ".join(sounds.rsplit("ˌ", 1))
-
-
-@functools.cache
-def _number_rules(language: str) -> RbnfEngine:
-    return RbnfEngine.for_language(language)

@@ -90,7 +90,7 @@ class Command(TalkingCommand):
     def run_list(self, **_: Any) -> None:
         for version in ModelVersion.objects.filter(kind=Kind.VOICE).order_by("id"):
             self.say(f"Version {version.id}: {version.title} ({version.licence})")
-            voices = Voice.objects.offered().filter(version=version).order_by("language", "phrases_cer")
+            voices = Voice.objects.listed().filter(version=version).order_by("language", "phrases_cer")
             for voice in voices:
                 self.say(
                     f"  {voice.language}  {voice.speaker:<12} {voice.accent:<7} {voice.phrases_cer:4.1f}% misheard"
