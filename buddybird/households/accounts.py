@@ -12,6 +12,9 @@ from buddybird.households.models import Household, Membership, User
 from buddybird.households.outbox import discard_mail
 from buddybird.refusal import Refusal
 
+# `serve` makes these accounts, so nobody may sign up as one.
+STAFF_EMAIL, DEMO_EMAIL = "admin@localhost", "demo@localhost"
+
 
 def register(*, email: str, password: str, invitation: str = "", **household: Any) -> User:
     """A new account: a housemate where it was invited, or else the owner of a new household with those fields."""
@@ -25,8 +28,12 @@ def register(*, email: str, password: str, invitation: str = "", **household: An
             else:
                 found_household(user=user, **household)
     except IntegrityError:
-        raise Refusal("email_taken", _("An account with this email already exists.")) from None
+        raise email_taken() from None
     return user
+
+
+def email_taken() -> Refusal:
+    return Refusal("email_taken", _("An account with this email already exists."))
 
 
 def found_household(*, user: User, **fields: Any) -> Household:

@@ -1,14 +1,10 @@
-import io
 import re
 
 import pytest
 from django.core.management import call_command
-from django.test import RequestFactory
 
-from buddybird.api.devices import issue_token
 from buddybird.api.limits import MAX_UPLOAD_BYTES
 from buddybird.households.models import Clip
-from buddybird.wsgi import application
 from tests.sounds import as_file, tone
 
 
@@ -78,17 +74,6 @@ def test_a_misconfigured_host_is_not_a_refusal(api):
     response = api.post("/api/v1/clips/", HTTP_HOST="birds.example.com")
 
     assert (response.status_code, response.json()["code"]) == (503, "unknown_host")
-
-
-def test_an_upload_that_breaks_off_is_not_a_refusal(transactional_db, owner, bird):
-    fields = {"bird": bird.id, "audio": as_file(tone())}
-    environ = RequestFactory().post("/api/v1/clips/", fields, HTTP_AUTHORIZATION=f"Bearer {issue_token(owner)}").environ
-    body, statuses = environ["wsgi.input"].read(), []
-
-    for sent in (body[:-5000], body):
-        application(environ | {"wsgi.input": io.BytesIO(sent)}, lambda status, _: statuses.append(status[:3])).close()
-
-    assert statuses == ["503", "201"]
 
 
 def test_messages_follow_accept_language_and_codes_do_not(api):

@@ -16,8 +16,16 @@ from buddybird.api import rates
 from buddybird.api.access import user_of
 from buddybird.api.devices import issue_token
 from buddybird.api.views.base import validated
-from buddybird.households.accounts import mail_reset_code, register, set_password, user_with_reset_code
-from buddybird.households.models.accounts import validate_time_zone
+from buddybird.households.accounts import (
+    DEMO_EMAIL,
+    STAFF_EMAIL,
+    email_taken,
+    mail_reset_code,
+    register,
+    set_password,
+    user_with_reset_code,
+)
+from buddybird.households.models.accounts import User, validate_time_zone
 from buddybird.refusal import Refusal
 
 
@@ -93,6 +101,8 @@ class RegisterView(PublicView):
         if not (settings.SIGN_UP_OPEN or fields["invitation"]):
             raise PermissionDenied(_("Sign-up is closed. Ask a household for an invitation."), "sign_up_closed")
         rates.SIGN_UPS.spend(rates.address_of(request))
+        if User.objects.normalize_email(fields["email"]) in (STAFF_EMAIL, DEMO_EMAIL):
+            raise email_taken()
         device = fields.pop("device")
         return Response({"token": issue_token(register(**fields), device)}, 201)
 
