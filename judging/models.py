@@ -1,25 +1,12 @@
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.engine.results import Check, Decision, Utterance
 from buddybird.households.models import Clip, Reference
 from buddybird.registry.models import ModelVersion, OperatingPoint
-from judging.words import Check
-
-
-@dataclass(frozen=True)
-class Utterance:
-    word: str
-    score: float
-    start: float
-    end: float
-    decision: str
-    reason: str
-    reference: str
-    checks: dict[str, Check]
 
 
 class Judgement(models.Model):
@@ -58,7 +45,7 @@ class Judgement(models.Model):
     def maybes(self) -> list[Utterance]:
         return self._decided("maybe")
 
-    def _decided(self, decision: str) -> list[Utterance]:
+    def _decided(self, decision: Decision) -> list[Utterance]:
         return sorted((each for each in self.utterances if each.decision == decision), key=lambda each: each.start)
 
 
@@ -66,8 +53,8 @@ def _from_json(stored: dict[str, Any]) -> Utterance:
     """Results are never rewritten, and those from before there were maybes say only whether a word was accepted."""
     decision = stored.get("decision") or ("match" if stored["accepted"] else "miss")
     checks = {name: Check(**check) for name, check in stored["checks"].items()}
-    said = (stored[name] for name in ("word", "score", "start", "end"))
-    return Utterance(*said, decision, stored.get("reason", ""), stored["reference"], checks)
+    said = {name: stored[name] for name in ("word", "score", "start", "end", "reference")}
+    return Utterance(**said, decision=decision, reason=stored.get("reason", ""), checks=checks)
 
 
 class ReferenceEncoding(models.Model):

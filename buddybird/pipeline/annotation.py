@@ -7,10 +7,11 @@ judge found that word or came closest to it, and any other label is about the wh
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from buddybird.engine.results import Utterance
 from buddybird.households.models import Clip, Label, Outcome
 from buddybird.pipeline.models import Result
+from buddybird.pipeline.reasons import REVIEWED
 from buddybird.spelling import contains, word_key
-from judging.models import Utterance
 
 Kind = Label.Kind
 
@@ -64,7 +65,7 @@ def annotate(clip: Clip) -> Annotation:
         if matches or maybes:
             outcome, reason = Outcome.MIMIC if matches else Outcome.MAYBE, best.reason
         elif corrected := _without_words(outcome, list(labels)):
-            outcome, reason = corrected, "reviewed"
+            outcome, reason = corrected, REVIEWED
     else:
         best = _by_judge(utterances[0]) if utterances else Said()
     tried = len({each.word for each in utterances})

@@ -1,11 +1,14 @@
 """Why a clip is no mimic, in plain words."""
 
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext
 
-_SENTENCES = {
-    "reviewed": _("Staff listened, and did not hear the bird say a word."),
-}
+from buddybird.engine.results import REASONS
+
+REVIEWED = "reviewed"
 
 
 def explain(code: str) -> str:
-    return str(_SENTENCES[code])
+    """In the active language."""
+    if code == REVIEWED:
+        return gettext("Staff listened, and did not hear the bird say a word.")
+    return gettext(REASONS[code])

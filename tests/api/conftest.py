@@ -35,19 +35,21 @@ def judge_as(point):
     def utterance(word, score, start, end, decision=None):
         decision = decision or ("match" if score >= 0.5 else "miss")
         where = {"word": word.text, "score": score, "start": start, "end": end, "reference": "", "checks": {}}
-        return where | {"decision": decision, "reason": "", "accepted": decision == "match"}
+        reason = {"match": "", "maybe": "unsure_voice", "miss": "unlike_word"}[decision]
+        return where | {"decision": decision, "reason": reason, "accepted": decision == "match"}
 
     def judge(clip, outcome=None, scores=None, said=()):
         said = [*said, *((word, score, 0.1, 0.5) for word, score in (scores or {}).items())]
         candidates = sorted((utterance(*each) for each in said), key=lambda each: -each["score"])
         with publishing(clip):
             Clip.objects.filter(id=clip.id).update(status="done")
-            judgement = None
+            judgement, reason = None, ""
             if candidates:
                 best = candidates[0]
                 judgement = Judgement.objects.create(clip=clip, point=point, score=best["score"], candidates=candidates)
                 outcome = {"match": "mimic", "maybe": "maybe", "miss": "no_mimic"}[best["decision"]]
-            add_result(clip, outcome=outcome or "no_mimic", judgement=judgement)
+                reason = best["reason"]
+            add_result(clip, outcome=outcome or "no_mimic", judgement=judgement, reason=reason)
         return clip
 
     return judge

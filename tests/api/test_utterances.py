@@ -43,6 +43,14 @@ def test_a_clip_lists_its_matches_and_maybes_in_time_order(clip, get, word, hell
     ]
 
 
+def test_a_miss_and_a_maybe_say_why_in_plain_words(judged, word, get):
+    missed, doubted = get(judged(scores={word: 0.2})), get(judged(said=[(word, 0.4, 0, 1, "maybe")]))
+
+    assert missed["reason"] == {"code": "unlike_word", "message": "It did not sound like the word."}
+    assert (doubted["outcome"], doubted["matches"], doubted["reason"]["code"]) == ("maybe", [], "unsure_voice")
+    assert doubted["maybes"][0]["reason"] == doubted["reason"]
+
+
 @pytest.mark.parametrize(
     ("label", "expected"),
     [

@@ -99,6 +99,8 @@ def test_a_doubtful_reference_is_kept_with_a_warning(api, word, live):
 
 
 def test_a_words_language_can_change_but_not_its_text(api, word):
-    changed = api.patch(f"/api/v1/words/{word.id}/", {"text": "other", "language": "ko-KR"}).json()
+    refused = api.patch(f"/api/v1/words/{word.id}/", {"text": "other"}).json()
+    changed = api.patch(f"/api/v1/words/{word.id}/", {"language": "ko-KR"}).json()
 
+    assert refused["fields"]["text"][0]["code"] == "read_only"
     assert (changed["text"], changed["language"]) == ("안녕", "ko")
