@@ -4,12 +4,14 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from buddybird.api import errors
+from buddybird.households.admin import change_own_password
 from buddybird.households.links import signed_audio
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="home.html"), name="home"),
     path("audio/", signed_audio, name="signed-audio"),
     path("admin/review/", include("buddybird.review.urls")),
+    path("admin/password_change/", change_own_password),
     path("admin/", admin.site.urls),
     path("i18n/", include("django.conf.urls.i18n")),
     path("api/v1/", include("buddybird.api.urls")),

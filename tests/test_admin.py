@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from buddybird.households.models import Clip, Household, Membership, Reference, User, Word
+from buddybird.households.models import Bird, Clip, Household, Membership, Reference, User, Word
 from buddybird.pipeline.labels import add_label
 from judging.models import ReferenceEncoding
 from tests.conftest import PASSWORD
@@ -164,3 +164,26 @@ def test_a_household_is_found_by_its_shown_id_and_leads_to_its_clips(browser, ho
     link = f"{page(Clip, 'changelist')}?household={household.id}"
     assert link in browser.get(page(Household, "change", household.pk)).text
     assert listed(link) == [clip]
+
+
+def test_words_and_birds_obey_the_owners_rules(browser, household, bird, monkeypatch):
+    monkeypatch.setattr("buddybird.households.birds.MAX_BIRDS", 1)
+    household.words.create(text="good bye")
+
+    word = browser.post(page(Word, "add"), {"household": household.pk, "text": "goodbye"}, follow=True)
+    another = browser.post(page(Bird, "add"), {"household": household.pk, "name": "Mango"}, follow=True)
+
+    assert "already teaches this word" in word.text and "up to 1 birds" in another.text
+    assert (Word.objects.count(), Bird.objects.count()) == (1, 1)
+
+
+@pytest.mark.parametrize("what", ["clip", "bird", "word"])
+def test_the_feed_hears_of_what_staff_delete(browser, api, bird, word, make_clip, what):
+    clip = make_clip(named_word=word)
+    cursor = api.get("/api/v1/clips/changes/").json()["cursor"]
+    row = {"clip": clip, "bird": bird, "word": word}[what]
+
+    browser.post(page(type(row), "changelist"), {"action": "delete_selected", "post": 1, "_selected_action": row.pk})
+
+    assert not type(row).objects.exists()
+    assert str(clip.id) in api.get("/api/v1/clips/changes/", {"cursor": cursor}).text

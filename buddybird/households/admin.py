@@ -16,6 +16,8 @@ from unfold.admin import ModelAdmin, TabularInline
 
 from buddybird.admin_pages import ClipPartAdmin, DeletesInBrief, LongListAdmin, link
 from buddybird.households.accounts import delete_account, erase, found_household, set_password, sign_out
+from buddybird.households.birds import add_bird, change_bird
+from buddybird.households.erasure import erase_bird
 from buddybird.households.members import remove_member, set_role
 from buddybird.households.models import Bird, Clip, Feedback, Household, Label, Membership, User, Word
 from buddybird.households.species import species_name
@@ -176,21 +178,36 @@ class BirdAdmin(OwnedAdmin):
     def species_name(self, bird: Bird) -> str:
         return species_name(bird.species)
 
+    def save_model(self, request: HttpRequest, obj: Bird, form: forms.ModelForm, change: bool) -> None:
+        if change:
+            change_bird(bird=obj, **form.cleaned_data)
+        else:
+            add_bird(id=obj.id, **form.cleaned_data)
+
+    def delete_model(self, request: HttpRequest, bird: Bird) -> None:
+        erase_bird(bird)
+
+
+@admin.display(description=_("stretch"))
+def stretch(label: Label) -> str | None:
+    return None if label.start is None else _("%(start).1f–%(end).1f s") % {"start": label.start, "end": label.end}
+
+
+@admin.display(description=_("not undone"), boolean=True)
+def stands(label: Label) -> bool:
+    return not hasattr(label, "undo")
+
 
 @admin.register(Label)
 class LabelAdmin(ClipPartAdmin):
-    list_display = ["kind", "word_text", "inaccurate", "clip_link", "queue_reason", "reviewer", "stands", "created_at"]
+    list_display = ["__str__", stretch, "inaccurate", "clip_link", "queue_reason", "reviewer", stands, "created_at"]
     list_filter = ["kind", "queue_reason", "inaccurate"]
     list_select_related = ["reviewer", "undo"]
     ordering = ["-id"]
     search_fields = ["word_text", "reviewer__email"]
 
-    @admin.display(description=_("not undone"), boolean=True)
-    def stands(self, label: Label) -> bool:
-        return not hasattr(label, "undo")
-
 
 @admin.register(Feedback)
 class FeedbackAdmin(ClipPartAdmin):
-    list_display = ["created_at", "clip_link", "right", "outcome", "note"]
+    list_display = ["created_at", "clip_link", "right", "outcome", "current", "note"]
     list_filter = ["right"]

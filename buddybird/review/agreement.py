@@ -37,7 +37,8 @@ class Case(NamedTuple):
 
     @property
     def gate_agrees(self) -> bool:
-        return (self.outcome != STOPPED) == (self.kind in PARROTS)
+        """A maybe claims nothing about the voice."""
+        return self.outcome == Outcome.MAYBE or (self.outcome != STOPPED) == (self.kind in PARROTS)
 
     @property
     def agrees(self) -> bool:
@@ -97,16 +98,20 @@ def rates(cases: list[Case]) -> list[Rate]:
     drawn = [case for case in cases if case.drawn and case.judged_by_live]
 
     def passing(kind: str) -> Share:
-        return Share.of(case.outcome != STOPPED for case in drawn if case.kind == kind)
+        return Share.of(not case.gate_agrees for case in drawn if case.kind == kind)
 
     def wrongly_praised(kind: str) -> Share:
         return Share.of(case.wrongly_praised for case in drawn if case.kind == kind and case.judge)
 
     accurate = [case.recognised for case in drawn if case.recognised is not None and not case.inaccurate]
     praise = [not case.wrongly_praised for case in drawn if case.outcome == Outcome.MIMIC]
+    maybes = [case.kind == Label.Kind.MIMIC for case in drawn if case.outcome == Outcome.MAYBE]
+    people = [case.wrongly_praised for case in drawn if case.kind == Label.Kind.HUMAN]
     return [
         Rate(_("Praise that is right"), Share.of(praise)),
         Rate(_("Mimics recognised"), Share.of(accurate)),
+        Rate(_("Maybes that are mimics"), Share.of(maybes)),
+        Rate(_("People who are praised"), Share.of(people)),
         Rate(_("Parrots that pass the gate"), Share.of(case.gate_agrees for case in drawn if case.kind in PARROTS)),
         Rate(_("People who pass the gate"), passing(Label.Kind.HUMAN), caps.get("human")),
         Rate(_("Noises that pass the gate"), passing(Label.Kind.NOISE), caps.get("noise")),

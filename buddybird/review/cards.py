@@ -1,41 +1,77 @@
 """All that one screen shows of a clip."""
 
-from dataclasses import asdict, dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from buddybird.audio.decode import AudioError, Samples, to_wav
+from buddybird.audio.decode import SAMPLE_RATE, AudioError, Samples, to_wav
+from buddybird.audio.segment import Segment
+from buddybird.engine.results import Utterance
 from buddybird.households.models import Clip, Outcome, Reference
 from buddybird.households.recordings import samples_of
 from buddybird.pipeline.models import Result
-from buddybird.review.explaining import Candidate, Stage, in_a_sentence, stages_of
-from buddybird.review.figures import Panel, alignment_svg, data_url, panel, place_reference
+from buddybird.registry.models import ModelVersion
+from buddybird.review.explaining import Stage, in_a_sentence, stages_of, stages_of_clip, why
+from buddybird.review.figures import Frame, Panel, alignment_svg, data_url, frame, panel, place_reference
 from buddybird.review.listening import consented
 from buddybird.review.rerunning import Trial, align
-from buddybird.spelling import word_key
+from buddybird.spelling import contains, word_key
 
 WORD_KEYS = 9
+# Only the best few of a long clip's utterances are drawn with their references.
+MOST_REFERENCES = 8
+
+
+@dataclass(frozen=True)
+class Exemplar:
+    """The take of a reference that an utterance fitted best."""
+
+    samples: Samples
+    take: Segment
+    audio: str
+    origin: str = ""
+
+
+@dataclass
+class ShownUtterance:
+    utterance: Utterance
+    number: int  # Its place in the judgement.
+    frame: Frame | None = None
+    reference: Panel | None = None
+    take: Frame | None = None
+    origin: str = ""
+    alignment: str = ""
+    missing: str = ""  # Why the reference is not shown.
+
+    @property
+    def stages(self) -> list[Stage]:
+        return stages_of(self.utterance)
+
+    @property
+    def why(self) -> str:
+        return why(self.utterance)
 
 
 @dataclass
 class Card:
     outcome: str
     stages: list[Stage] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)
+    shown: list[ShownUtterance] = field(default_factory=list)  # The best first.
+    misses: list[Utterance] = field(default_factory=list)  # Each other word's closest.
     models: list[object] = field(default_factory=list)
     sound: Panel | None = None
-    reference: Panel | None = None
-    reference_origin: str = ""
-    alignment: str = ""
-    missing: str = ""  # Why the sound or the reference is not shown.
+    missing: str = ""  # Why the sound is not shown.
 
     @property
-    def best(self) -> Candidate | None:
-        """안녕 can borrow the match of 안녕하세요, and then it is the longer word that was aligned."""
-        alike = [match for match in self.candidates if match["reference"] == self.candidates[0]["reference"]]
-        return max(alike, key=lambda match: len(match["word"]), default=None)
+    def best(self) -> ShownUtterance | None:
+        return self.shown[0] if self.shown else None
+
+    @property
+    def in_time_order(self) -> list[ShownUtterance]:
+        return sorted(self.shown, key=lambda each: each.utterance.start)
 
     @property
     def verdict(self) -> str:
@@ -43,92 +79,130 @@ class Card:
 
     @property
     def sentence(self) -> str:
-        return in_a_sentence(self.outcome, self.stages, self.best)
-
-    @property
-    def stretch(self) -> tuple[float, float] | None:
-        """Its left edge and width, as percentages of the clip."""
-        if not (self.best and self.sound):
-            return None
-        scale = 100 / self.sound.seconds
-        return scale * self.best["start"], scale * (self.best["end"] - self.best["start"])
-
-
-def current_result(clip: Clip) -> Result | None:
-    points = [f"{stage}__point__{part}" for stage in ("gate", "judgement") for part in ("version", "policy")]
-    unread = [f"{stage}__point__version__spec" for stage in ("gate", "judgement")]
-    return clip.results.filter(state=Result.State.CURRENT).select_related(*points).defer(*unread).first()
-
-
-def best_reference(best: Candidate) -> Reference | None:
-    return Reference.objects.filter(id=UUID(best["reference"])).select_related("word__household").first()
-
-
-def kept_samples(recording: Clip | Reference | None) -> Samples | None:
-    """None unless the audio is still there and staff may hear it."""
-    try:
-        return samples_of(recording) if recording and consented(recording) else None
-    except (FileNotFoundError, AudioError):
-        return None
+        return in_a_sentence(self.outcome, [each.utterance for each in self.shown])
 
 
 def card_of_clip(clip: Clip) -> Card:
-    result = current_result(clip)
-    card = Card(result.outcome if result else Outcome.PENDING)
-    if result and result.gate:
-        gate = result.gate
-        card.candidates = result.judgement.candidates if result.judgement else []
-        card.stages = stages_of(gate.loudness_dbfs, gate.score, gate.point.values["parrot"], card.best)
+    result = _current_result(clip)
+    card = _card(result.outcome, result.judgement.utterances if result.judgement else ()) if result else None
+    card = card or Card(Outcome.PENDING)
+    if result and (gate := result.gate):
+        card.stages = stages_of_clip(gate.loudness_dbfs, gate.score, gate.point.values["parrot"])
         card.models = [stage.point for stage in (gate, result.judgement) if stage]
-    if (samples := kept_samples(clip)) is None:
+    if (samples := _kept_samples(clip)) is None:
         card.missing = (
             _("This audio is no longer kept.")
             if consented(clip)
             else _("Withheld: the household has not opted in to research, and did not submit this clip.")
         )
         return card
-    card.sound = panel(samples, reverse("review:clip-audio", args=[clip.id]))
-    if card.best and _add_stored_reference(card, card.best, samples) is not None:
-        card.alignment = reverse("review:alignment", args=[clip.id])
+    for shown, _exemplar in _draw(card, samples, reverse("review:clip-audio", args=[clip.id])):
+        shown.alignment = reverse("review:alignment", args=[clip.id, shown.number])
     return card
 
 
-def card_of_trial(trial: Trial, samples: Samples, reference: Samples | None) -> Card:
+def card_of_trial(trial: Trial, samples: Samples) -> Card:
     verdict, lineup = trial.verdict, trial.lineup
-    card = Card(verdict.outcome, candidates=[asdict(match) for match in verdict.candidates])
-    card.stages = stages_of(verdict.loudness_dbfs, verdict.gate_score, lineup.gate_point.values["parrot"], card.best)
+    card = _card(verdict.outcome, verdict.utterances)
+    card.stages = stages_of_clip(verdict.loudness_dbfs, verdict.gate_score, lineup.gate_point.values["parrot"])
     card.models = [lineup.gate_point, lineup.judge_point]
-    card.sound = panel(samples, data_url(to_wav(samples), "audio/wav"))
-    if not (best := card.best):
-        return card
-    stretch = best["start"], best["end"]
-    if reference is None:
-        reference = _add_stored_reference(card, best, samples)
-    else:
-        place = place_reference(samples, reference, *stretch)
-        card.reference = panel(reference, data_url(to_wav(reference), "audio/wav"), *place)
-    if reference is not None:
-        path = align(clip=samples, reference=reference, version=lineup.judge.version, stored_as=best["reference"])
-        card.alignment = data_url(alignment_svg(path, samples, reference, *stretch).encode(), "image/svg+xml")
+    for shown, exemplar in _draw(card, samples, _playable(samples), trial):
+        picture = _alignment(samples, shown.utterance, exemplar, lineup.judge.version)
+        shown.alignment = data_url(picture.encode(), "image/svg+xml")
     return card
+
+
+def stored_alignment(clip: Clip, number: int) -> str | None:
+    """As SVG. None unless the clip has that utterance, and staff may hear both it and its reference."""
+    result = _current_result(clip)
+    if not (result and result.judgement and number < len(result.judgement.utterances)):
+        return None
+    utterance, samples = result.judgement.utterances[number], _kept_samples(clip)
+    if samples is None or isinstance(exemplar := _stored_exemplar(utterance.reference), str):
+        return None
+    return _alignment(samples, utterance, exemplar, result.judgement.point.version)
 
 
 def words_of(clip: Clip, card: Card) -> list[str]:
     """In the order taught, so that a word keeps its key; the likeliest first when there are more words than keys."""
     words = list(clip.household.words.values_list("text", flat=True))
-    likely = {word_key(match["word"]) for match in card.candidates}
+    likely = {word_key(each.word) for each in (*(shown.utterance for shown in card.shown), *card.misses)}
     return words if len(words) <= WORD_KEYS else sorted(words, key=lambda word: word_key(word) not in likely)
 
 
-def _add_stored_reference(card: Card, best: Candidate, samples: Samples) -> Samples | None:
-    stored = best_reference(best)
-    reference = kept_samples(stored)
-    if stored and reference is not None:
-        place = place_reference(samples, reference, best["start"], best["end"])
-        card.reference = panel(reference, reverse("review:reference-audio", args=[stored.id]), *place)
-        card.reference_origin = stored.get_origin_display()
-    elif stored and not consented(stored):
-        card.missing = _("The best reference is withheld: its household has not opted in to research.")
-    else:
-        card.missing = _("The best reference has been deleted since.")
-    return reference
+def _card(outcome: str, utterances: Sequence[Utterance]) -> Card:
+    """It shows the matches and maybes, or else the closest miss."""
+
+    def is_implied(short: Utterance) -> bool:
+        """안녕하세요 is a match for 안녕 too, and a label of the latter would deny the former."""
+        alike = (each for each in utterances if each.decision == short.decision and each.overlap(short) >= 0.5)
+        return any(contains(word_key(each.word), word_key(short.word)) for each in alike)
+
+    found = [number for number, each in enumerate(utterances) if each.decision != "miss" and not is_implied(each)]
+    numbers = found or ([0] if utterances else [])
+    misses = [each for number, each in enumerate(utterances) if each.decision == "miss" and number not in numbers]
+    return Card(outcome, shown=[ShownUtterance(utterances[number], number) for number in numbers], misses=misses)
+
+
+def _draw(
+    card: Card, samples: Samples, audio: str, trial: Trial | None = None
+) -> list[tuple[ShownUtterance, Exemplar]]:
+    """Add the pictures. Gives the utterances that got a reference."""
+    card.sound, drawn = panel(samples, audio), []
+    for shown in card.shown:
+        shown.frame = frame(_stretch(shown.utterance), samples)
+    for shown in card.shown[:MOST_REFERENCES]:
+        name = shown.utterance.reference
+        if trial and trial.reference is not None:
+            exemplar: Exemplar | str = Exemplar(trial.reference, trial.takes[name], _playable(trial.reference))
+        else:
+            exemplar = _stored_exemplar(name)
+        if isinstance(exemplar, str):
+            shown.missing = exemplar
+            continue
+        place = place_reference(samples, _stretch(shown.utterance), exemplar.samples, exemplar.take)
+        shown.reference = panel(exemplar.samples, exemplar.audio, *place)
+        shown.take, shown.origin = frame(exemplar.take, exemplar.samples), exemplar.origin
+        drawn.append((shown, exemplar))
+    return drawn
+
+
+def _stored_exemplar(name: str) -> Exemplar | str:
+    """Or a sentence that says why staff cannot have it."""
+    stored = Reference.objects.filter(id=UUID(name)).select_related("word__household").first()
+    if stored and not consented(stored):
+        return _("The best reference is withheld: its household has not opted in to research.")
+    if not stored or (samples := _kept_samples(stored)) is None:
+        return _("The best reference has been deleted since.")
+    take = Segment(0, len(samples) / SAMPLE_RATE)
+    return Exemplar(samples, take, reverse("review:reference-audio", args=[stored.id]), stored.get_origin_display())
+
+
+def _alignment(samples: Samples, utterance: Utterance, exemplar: Exemplar, version: ModelVersion) -> str:
+    stretch = _stretch(utterance)
+    path = align(clip=samples, stretch=stretch, reference=exemplar.samples, take=exemplar.take, version=version)
+    return alignment_svg(
+        path, samples, exemplar.samples, *place_reference(samples, stretch, exemplar.samples, exemplar.take)
+    )
+
+
+def _stretch(utterance: Utterance) -> Segment:
+    return Segment(utterance.start, utterance.end)
+
+
+def _playable(samples: Samples) -> str:
+    return data_url(to_wav(samples), "audio/wav")
+
+
+def _current_result(clip: Clip) -> Result | None:
+    points = [f"{stage}__point__{part}" for stage in ("gate", "judgement") for part in ("version", "policy")]
+    unread = [f"{stage}__point__version__spec" for stage in ("gate", "judgement")]
+    return clip.results.filter(state=Result.State.CURRENT).select_related(*points).defer(*unread).first()
+
+
+def _kept_samples(recording: Clip | Reference) -> Samples | None:
+    """None unless the audio is still there and staff may hear it."""
+    try:
+        return samples_of(recording) if consented(recording) else None
+    except (FileNotFoundError, AudioError):
+        return None

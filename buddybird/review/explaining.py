@@ -1,28 +1,43 @@
 """Each stage's score against its threshold, in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from django.utils.translation import gettext
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.audio.level import MIN_DBFS
+from buddybird.engine.results import Utterance
 from buddybird.households.models import Outcome
+from buddybird.pipeline.reasons import explain
 from buddybird.review.tickets import log_odds
 
-Candidate = Mapping[str, Any]  # A Match, as JSON.
-
-# In the order in which a clip meets them.
+# In the order in which a sound meets them: what a pass says, what a failure says, and what is measured.
 STAGES = {
-    "loudness": (_("Loud enough"), _("The loudest tenth of a second, in dBFS.")),
-    "parrot": (_("A parrot"), _("How likely it is that the clip holds a parrot.")),
-    "non_speech": (_("More than a squawk"), _("It fits the word's references better than squawks and whistles do.")),
-    "competitors": (_("Ahead of other words"), _("Its fit, with its lead over taught and built-in words added.")),
-    "whole_word": (_("The whole word"), _("The weaker half of the word fits too.")),
-    "closest_word": (_("The closest word"), _("No other taught word fits this stretch better.")),
-    "parrot_voice": (_("In a parrot's voice"), _("How likely it is that a parrot, not a person, speaks this stretch.")),
+    "loudness": (_("Loud enough"), _("Too quiet"), _("The loudest tenth of a second, in dBFS.")),
+    "parrot": (_("A parrot"), _("No parrot for sure"), _("How likely it is that the clip holds a parrot.")),
+    "non_speech": (
+        _("More than a squawk"),
+        _("No more than a squawk"),
+        _("How much better it fits the word's references than squawks and whistles do."),
+    ),
+    "competitors": (
+        _("Ahead of other words"),
+        _("Not ahead of other words"),
+        _("Its fit, with its lead over taught and built-in words added."),
+    ),
+    "whole_word": (_("The whole word"), _("Only a part of the word"), _("How well the weaker half of the word fits.")),
+    "closest_word": (
+        _("The closest word"),
+        _("Another word is closer"),
+        _("Its fit, against that of the next taught word."),
+    ),
+    "parrot_voice": (
+        _("In a parrot's voice"),
+        _("The voice could be a person's"),
+        _("How likely it is that a parrot, not a person, speaks this stretch."),
+    ),
 }
 PROBABILITIES = ("parrot", "parrot_voice")
 
@@ -35,11 +50,11 @@ class Stage:
 
     @property
     def title(self) -> str:
-        return str(STAGES[self.name][0]) if self.name in STAGES else self.name
+        return str(STAGES[self.name][0 if self.passed else 1]) if self.name in STAGES else self.name
 
     @property
     def meaning(self) -> str:
-        return str(STAGES[self.name][1]) if self.name in STAGES else ""
+        return str(STAGES[self.name][2]) if self.name in STAGES else ""
 
     @property
     def passed(self) -> bool:
@@ -62,21 +77,37 @@ class Stage:
         return round(50 + 47 * math.tanh(lead))
 
 
-def stages_of(loudness: float, gate_score: float | None, gate_threshold: float, best: Candidate | None) -> list[Stage]:
-    stages = [Stage("loudness", loudness, MIN_DBFS)]
-    if gate_score is not None:
-        stages.append(Stage("parrot", gate_score, gate_threshold))
-    checks = best["checks"] if best else {}
+def stages_of_clip(loudness: float, gate_score: float | None, gate_threshold: float) -> list[Stage]:
+    gate = [] if gate_score is None else [Stage("parrot", gate_score, gate_threshold)]
+    return [Stage("loudness", loudness, MIN_DBFS), *gate]
+
+
+def stages_of(utterance: Utterance) -> list[Stage]:
+    checks = utterance.checks
     names = [name for name in STAGES if name in checks] + [name for name in checks if name not in STAGES]
-    return stages + [Stage(name, checks[name]["value"], checks[name]["threshold"]) for name in names]
+    return [Stage(name, checks[name].value, checks[name].threshold) for name in names]
 
 
-def in_a_sentence(outcome: str, stages: list[Stage], best: Candidate | None) -> str:
-    if best and outcome == Outcome.MIMIC:
-        return gettext("“%(word)s” passed every test.") % {"word": best["word"]}
-    if best and outcome == Outcome.NO_MIMIC:
-        failed = ", ".join(stage.title for stage in stages if not stage.passed)
-        return gettext("“%(word)s” came closest, but failed: %(tests)s.") % {"word": best["word"], "tests": failed}
+def why(utterance: Utterance) -> str:
+    """Results from before there were reasons have only their tests."""
+    if utterance.decision == "match":
+        return gettext("It passed every test.")
+    if utterance.reason:
+        return explain(utterance.reason)
+    return " ".join(f"{stage.title}." for stage in stages_of(utterance) if not stage.passed)
+
+
+def in_a_sentence(outcome: str, utterances: Sequence[Utterance]) -> str:
+    matches = sum(each.decision == "match" for each in utterances)
+    maybes = sum(each.decision == "maybe" for each in utterances)
+    if matches or maybes:
+        counts = {
+            ngettext("%d match", "%d matches", matches) % matches: matches,
+            ngettext("%d maybe", "%d maybes", maybes) % maybes: maybes,
+        }
+        return ", ".join(text for text, count in counts.items() if count)
+    if utterances:
+        return gettext("No word counts. “%(word)s” came closest.") % {"word": utterances[0].word}
     sentences: dict[str, str] = {
         Outcome.PENDING: gettext("It has not been judged yet."),
         Outcome.TOO_QUIET: gettext("It is too quiet to be judged."),
@@ -84,4 +115,4 @@ def in_a_sentence(outcome: str, stages: list[Stage], best: Candidate | None) -> 
         Outcome.NO_REFERENCE: gettext("It is a parrot, but there was no reference to compare it with."),
         Outcome.FAILED: gettext("Judging it failed. Select it in the list of clips to have it judged again."),
     }
-    return sentences[outcome]
+    return sentences.get(outcome, "")

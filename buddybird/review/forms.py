@@ -29,6 +29,11 @@ class LabelForm(forms.Form):
         return self.cleaned_data
 
 
+class StretchLabelForm(LabelForm):
+    start = forms.FloatField(required=False)
+    end = forms.FloatField(required=False)
+
+
 class AudioField(forms.FileField):
     """Cleans to an Upload."""
 

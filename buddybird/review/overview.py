@@ -28,7 +28,7 @@ NO_PARROT_FOR = timedelta(hours=3)
 NO_CLIP_FOR = timedelta(hours=12)
 LONG_WAIT = timedelta(minutes=5)
 SHIFT_POINTS = 15
-PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MIMIC)
+PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MAYBE, Outcome.MIMIC)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -58,18 +59,18 @@ def take(*, reviewer: User, turn: int) -> Ticket | None:
     return None
 
 
-def label_clip(
-    *, reviewer: User, clip: Clip, kind: str, word: str = "", inaccurate: bool = False, from_queue: bool = False
-) -> Label:
+def label_clip(*, reviewer: User, clip: Clip, from_queue: bool = False, **label: Any) -> Label:
+    """`label` is what `add_label` takes: a kind, and perhaps a word and a stretch."""
     if not (clip.audio and consented(clip)):
         raise Refusal("withheld", _("Staff may not hear this clip, so they cannot label it."))
     if from_queue and not _hold(reviewer, clip.id, state=State.WAITING):
-        # After a lost answer the label comes again, or a correction does. Either takes the place of the first.
         if not (earlier := _undoable(reviewer, None).filter(clip=clip).last()):
             raise Refusal("taken", _("Another reviewer has this clip, or has labelled it."))
-        _undo(reviewer, earlier)
+        # After a lost answer the label comes again, or a correction does. Either takes the place of the first.
+        if earlier.start == label.get("start"):
+            _undo(reviewer, earlier)
     reason = Ticket.objects.get(pk=clip.id).reason if from_queue else Reason.CHOSEN
-    return add_label(clip=clip, kind=kind, word=word, inaccurate=inaccurate, reviewer=reviewer, queue_reason=reason)
+    return add_label(clip=clip, reviewer=reviewer, queue_reason=reason, **label)
 
 
 def undo_latest(*, reviewer: User, clip_id: UUID | None = None) -> Label:

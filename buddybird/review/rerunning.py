@@ -3,16 +3,15 @@
 import threading
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from uuid import UUID
 
 import numpy as np
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.segment import Segment
 from buddybird.encoders.heard import Heard
+from buddybird.engine.results import Utterance, Verdict
 from buddybird.households.models import Clip, Outcome, Word
-from buddybird.pipeline.encodings import encoded_references
-from buddybird.pipeline.engine import Verdict
 from buddybird.pipeline.versions import Lineup, limit_threads, live_lineup, load_judge
 from buddybird.pipeline.vocabulary import Entry, choose_vocabulary, taught_words
 from buddybird.refusal import Refusal
@@ -28,16 +27,18 @@ _judge_of = lru_cache(maxsize=1)(load_judge)
 class Trial:
     verdict: Verdict
     lineup: Lineup
+    reference: Samples | None
+    takes: dict[str, Segment]
 
 
-def align(*, clip: Samples, reference: Samples, version: ModelVersion, stored_as: str = "") -> np.ndarray:
-    """[n, 2] of seconds into the clip and into the reference. `stored_as` is its id, if it has one."""
+def align(*, clip: Samples, stretch: Segment, reference: Samples, take: Segment, version: ModelVersion) -> np.ndarray:
+    """[n, 2] of seconds into the clip and into the reference, from the utterance's `stretch` and the `take`."""
+    spoken = take.cut(reference)
     with _models:
         limit_threads()
-        judge = _judge_of(version)
-        stored = encoded_references([UUID(stored_as)] if stored_as else [], judge)
-        path = judge.model.alignment(clip, next(iter(stored.values()), None) or judge.model.encode_reference(reference))
-    return path + np.array([0, Heard(reference).kept.start / SAMPLE_RATE])
+        judge = _judge_of(version).model
+        path = judge.alignment(stretch.cut(clip), judge.encode_reference(spoken))
+    return path + np.array([stretch.start, take.start + Heard(spoken).kept.start / SAMPLE_RATE])
 
 
 def try_file(*, samples: Samples, word: Word | None, reference: Samples | None) -> Trial:
@@ -57,7 +58,12 @@ def try_file(*, samples: Samples, word: Word | None, reference: Samples | None) 
             open_gate = replace(engine.gate_thresholds, values=engine.gate_thresholds.values | {"parrot": 0.0})
             judged = replace(engine, gate_thresholds=open_gate).assess(samples, words, text)
             verdict = replace(verdict, candidates=judged.candidates)
-    return Trial(verdict, lineup)
+    found = tuple(
+        Utterance(m.word, m.score, m.start, m.end, "match" if m.accepted else "miss", "", m.reference, m.checks)
+        for m in verdict.candidates
+    )
+    takes = {} if reference is None else {"": Segment(0, len(reference) / SAMPLE_RATE)}
+    return Trial(Verdict(verdict.outcome, verdict.loudness_dbfs, verdict.gate_score, found), lineup, reference, takes)
 
 
 def _vocabulary_of(word: Word) -> tuple[Entry, ...]:

@@ -9,7 +9,9 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from buddybird.engine.results import MATCH_SCORE
 from buddybird.households.models import Clip, Household, Label
+from buddybird.pipeline.clock import believed_now
 from buddybird.pipeline.models import Result
 from buddybird.prepared import Update, prepared_select, prepared_update
 from buddybird.review.models import Reason, Ticket
@@ -17,13 +19,15 @@ from buddybird.review.models import Reason, Ticket
 State = Ticket.State
 
 # What teaches most comes first.
-LANES = (Reason.DISPUTED, Reason.NEAR_THRESHOLD, Reason.SHADOW, Reason.RANDOM)
+LANES = (Reason.DISPUTED, Reason.MAYBE, Reason.NEAR_THRESHOLD, Reason.SHADOW, Reason.RANDOM)
 NEAR_SCORE = 0.1
 NEAR_LOG_ODDS = 0.7
 
 
 def reason_for(result: Result) -> Reason:
-    if result.judgement and abs(result.judgement.score - 0.5) <= NEAR_SCORE:
+    if result.judgement and result.judgement.maybes:
+        return Reason.MAYBE
+    if result.judgement and abs(result.judgement.score - MATCH_SCORE) <= NEAR_SCORE:
         return Reason.NEAR_THRESHOLD
     if result.gate and result.gate.score is not None:
         gap = log_odds(result.gate.score) - log_odds(result.gate.point.values["parrot"])
@@ -93,7 +97,7 @@ def follow_research(*, household: Household) -> None:
 def drop_stale() -> None:
     # Once one kind of clip has lost its audio, a draw among clips of that age would miss that kind.
     kept_for = min(settings.NOT_PARROT_AUDIO_KEPT, settings.CLIP_AUDIO_KEPT)
-    old = Q(queued_at__lt=timezone.now() - kept_for, drawn_at=None) & ~Q(reason=Reason.DISPUTED)
+    old = Q(queued_at__lt=believed_now() - kept_for, drawn_at=None) & ~Q(reason=Reason.DISPUTED)
     Ticket.objects.filter(old).delete()
     Ticket.objects.filter(state__in=[State.WAITING, State.WITHHELD], clip__audio="").delete()
 

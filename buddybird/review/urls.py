@@ -9,7 +9,7 @@ urlpatterns = [
     path("queue/fill/", desk.fill_hand, name="fill"),
     path("queue/undo/", desk.undo, name="undo"),
     path("clips/<uuid:object_id>/", RedirectView.as_view(pattern_name="admin:households_clip_change"), name="clip"),
-    path("clips/<uuid:pk>/alignment.svg", desk.alignment, name="alignment"),
+    path("clips/<uuid:pk>/alignment/<int:number>.svg", desk.alignment, name="alignment"),
     path("clips/<uuid:pk>/audio/", audio.clip_audio, name="clip-audio"),
     path("clips/<uuid:pk>/label/", desk.label, name="label"),
     path("clips/<uuid:pk>/undo/", desk.undo, name="undo"),

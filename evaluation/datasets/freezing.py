@@ -8,14 +8,16 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from buddybird.households.models import Clip, Household, Label, Reference, User
 from buddybird.households.recordings import samples_of
 from buddybird.labelled import KINDS
 from buddybird.manifests import Entry
+from buddybird.pipeline.annotation import labels_in_force
 from buddybird.refusal import Refusal
+from buddybird.spelling import word_key
 from evaluation.models import Dataset, Item, Placement, Side
 
 PRACTICE_DATASET = "The practice flock"
@@ -67,6 +69,7 @@ def labelled_items(clips: QuerySet[Clip], households: QuerySet[Household]) -> li
         item.species, item.individual = species, individual
         items.append(item)
     labelled = clips.filter(_USABLE_LABEL, household__in=consenting).exclude(audio="")
+    labelled = labelled.exclude(_labelled_in_parts(labelled))
     labelled = labelled.annotate(drawn=F("ticket__drawn_at"))
     items += map(_clip_item, labelled.select_related("label", "bird", "household").order_by("created_at", "id"))
     for item in items:
@@ -81,6 +84,7 @@ def left_out(clips: QuerySet[Clip]) -> dict[str, QuerySet[Clip]]:
         _("the audio is no longer kept"): Q(audio=""),
         _("not labelled"): Q(label=None),
         _("labelled unsure, or as a mimic of no word"): ~_USABLE_LABEL,
+        _("only a part is labelled, or the parts differ"): _labelled_in_parts(clips),
     }
     found = {}
     for reason, condition in reasons.items():
@@ -135,6 +139,17 @@ def freeze(*, name: str, items: Sequence[Item], by: User | None = None) -> Datas
 def digest_of(items: Sequence[Item]) -> str:
     rows = sorted(repr([str(getattr(item, name)) for name in FROZEN_FIELDS]) for item in items)
     return hashlib.sha256("".join(rows).encode()).hexdigest()
+
+
+def _labelled_in_parts(clips: QuerySet[Clip]) -> Q:
+    """An item is a whole clip of one kind and word. A person in one stretch does not make it a clip of a person."""
+    earlier = Label.objects.filter(clip=OuterRef("pk"), id__lt=OuterRef("label")).standing()
+    mixed = [
+        clip.pk
+        for clip in clips.filter(Exists(earlier))
+        if len({(label.kind, word_key(label.word_text)) for label in labels_in_force(clip)}) > 1
+    ]
+    return Q(pk__in=mixed) | (Q(label__start__isnull=False) & ~Q(label__kind=Label.Kind.MIMIC))
 
 
 def _clip_item(clip: Any) -> Item:

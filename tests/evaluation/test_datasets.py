@@ -10,9 +10,10 @@ from buddybird.manifests import COLUMNS, read_examples, write_manifest
 from buddybird.pipeline.labels import add_label
 from buddybird.refusal import Refusal
 from evaluation.datasets.erasure import tidy
-from evaluation.datasets.freezing import snapshot
+from evaluation.datasets.freezing import left_out, snapshot
 from evaluation.datasets.importing import import_manifests
 from evaluation.models import Dataset, Feature
+from tests.sounds import tone
 
 
 def counts():
@@ -106,6 +107,22 @@ def test_a_snapshot_needs_consent_and_keeps_the_labels_of_its_day(household, mak
 
     found = dataset.items.values_list("kind", "word", "species", "picked")
     assert list(found) == [("reference", "안녕", "", False), ("mimic", "안녕", "budgerigar", True)]
+
+
+def test_a_clip_whose_parts_differ_is_no_item(household, make_clip):
+    Household.objects.update(research=True)
+    corrected, one_word, one_person, both = (make_clip(tone(2)) for _ in range(4))
+    for kind in ("noise", "human"):
+        add_label(clip=corrected, kind=kind)
+    for clip in (one_person, both):
+        add_label(clip=clip, kind="human", start=0, end=1)
+    for clip in (one_word, both):
+        add_label(clip=clip, kind="mimic", word="hello", start=1, end=2)
+
+    items = snapshot(name="today").items
+
+    assert dict(items.values_list("clip", "kind")) == {corrected.id: "human", one_word.id: "mimic"}
+    assert [set(clips) for clips in left_out(Clip.objects.all()).values()] == [{one_person, both}]
 
 
 @pytest.mark.parametrize("loss", ["consent", "dataset"])

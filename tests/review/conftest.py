@@ -1,8 +1,10 @@
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import Group
 
+from buddybird.engine.results import Utterance
 from buddybird.households.models import Clip
 from buddybird.pipeline.engine import Verdict
 from buddybird.pipeline.outcomes import publishing
@@ -11,6 +13,7 @@ from buddybird.pipeline.vocabulary import choose_vocabulary
 from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
 from judging.words import Check, Match
 from tests.browsers import chromium, open_page  # noqa: F401
+from tests.sounds import tone
 
 NO_SUCH_REFERENCE = "00000000-0000-4000-8000-000000000000"
 SPEC = {"encoder": {"preset": "mfcc", "layer": 0}}
@@ -83,3 +86,20 @@ def judge_as(points):
 @pytest.fixture
 def judged(make_clip, judge_as):
     return lambda *scores, **named: judge_as(make_clip(), *scores, **named)
+
+
+@pytest.fixture
+def conversation(make_clip, judge_as):
+    """A clip of 3 s: a maybe of “hello”, a match of it, and a match of 안녕하세요, which holds 안녕."""
+    clip = judge_as(make_clip(tone(3)), 0.9, word="hello")
+    for text in ("안녕", "안녕하세요"):
+        clip.household.words.get_or_create(text=text)
+    said = [
+        Utterance("hello", 0.9, 1.1, 1.7, "match", "", NO_SUCH_REFERENCE),
+        Utterance("안녕", 0.8, 2.0, 2.9, "match", "", NO_SUCH_REFERENCE),
+        Utterance("안녕하세요", 0.8, 2.0, 2.9, "match", "", NO_SUCH_REFERENCE),
+        Utterance("hello", 0.4, 0.2, 0.8, "maybe", "", NO_SUCH_REFERENCE),
+    ]
+    with publishing(clip):
+        clip.judgements.update(candidates=[asdict(each) for each in said])
+    return clip

@@ -205,6 +205,45 @@ def test_keys_stay_in_place_and_undo_and_errors_in_sight(open_page, research, ju
     assert in_sight("#desk [role=status], [data-undo]")
 
 
+def said_in(clip):
+    return [(each.word_text, each.start) for each in (*clip.maybes.all(), *clip.mimics.order_by("start", "word_text"))]
+
+
+def test_utterances_are_labelled_one_by_one_and_the_others_stay(open_page, research, conversation, reviewer):
+    page = open_queue(open_page(reviewer))
+    assert page.locator("[data-choose] .review-chip").all_inner_texts() == ["maybe", "match", "match"]
+
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("h")
+    wait_for_status(page, "Labelled: human (0.2–0.8 s)")
+    assert said_in(conversation) == [("hello", 1.1), ("안녕", 2.0), ("안녕하세요", 2.0)]
+
+    page.keyboard.press("s")
+    wait_for_status(page, "Labelled: non-speech (1.1–1.7 s)")
+    page.keyboard.press("z")
+    wait_for_status(page, "Undone: non-speech")
+    page.keyboard.press("i")
+    wait_for_status(page, "Labelled: mimic hello (inaccurate, 1.1–1.7 s)")
+    page.keyboard.press("m")
+    page.locator("#empty").wait_for()
+
+    labels = Label.objects.standing().order_by("id").values_list("kind", "word_text", "start")
+    assert list(labels) == [("human", "", 0.2), ("mimic", "hello", 1.1), ("mimic", "안녕하세요", 2.0)]
+    assert said_in(conversation) == [("hello", 1.1), ("안녕", 2.0), ("안녕하세요", 2.0)]
+
+
+def test_a_reviewer_may_leave_a_clip_after_one_utterance(open_page, research, conversation, reviewer):
+    page = open_queue(open_page(reviewer))
+
+    page.locator("[data-choose]", has_text="maybe").click()
+    page.keyboard.press("m")
+    page.keyboard.press("Enter")
+    page.locator("#empty").wait_for()
+
+    assert list(Label.objects.values_list("word_text", "start", "end")) == [("hello", 0.2, 0.8)]
+    assert conversation.mimics.count() == 4
+
+
 def test_a_clips_page_follows_its_label_and_the_undo(open_page, research, judged, reviewer):
     clip = judged(0.9)
     page = open_page(reviewer)

@@ -41,7 +41,7 @@ def test_a_withheld_clip_shows_scores_but_no_sound_picture_or_keys(desk, judged)
 
     assert "passed every test" in page and "Withheld" in page
     assert not any(part in page for part in ("<audio", "data:image/png", "data-kind"))
-    assert desk.get(reverse("review:alignment", args=[clip.id])).status_code == 404
+    assert desk.get(reverse("review:alignment", args=[clip.id, 0])).status_code == 404
     assert desk.post(reverse("review:label", args=[clip.id]), {"kind": "noise"}).json()["code"] == "withheld"
 
 
@@ -67,11 +67,11 @@ def test_every_route_needs_staff_with_the_permission(research, client, outsider,
     outsider.is_staff = is_staff
     outsider.save()
     client.force_login(outsider)
-    clip = make_clip()
+    known = {"pk": make_clip().id, "number": 0}
 
     for route in urlpatterns:
         if route.name != "clip":  # It only redirects.
-            address = reverse(f"review:{route.name}", kwargs=dict.fromkeys(route.pattern.converters, clip.id))
+            address = reverse(f"review:{route.name}", kwargs={name: known[name] for name in route.pattern.converters})
             assert {client.get(address).status_code, client.post(address).status_code} == {status}, address
     assert "Outcomes" not in client.get("/admin/").text
 

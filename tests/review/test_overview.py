@@ -11,7 +11,7 @@ from buddybird.pipeline.labels import add_label
 from buddybird.pipeline.models import Heartbeat
 from buddybird.registry.models import Deployment
 from buddybird.review.agreement import Share
-from buddybird.review.models import Ticket
+from buddybird.review.models import Comparison, Ticket
 
 
 @pytest.fixture
@@ -50,6 +50,7 @@ def test_rates_use_the_random_share_and_agreement_uses_both(overview, judged):
     assert rates(context) == {
         "Praise that is right": (2, 3),
         "Mimics recognised": (2, 3),
+        "People who are praised": (0, 1),
         "Parrots that pass the gate": (5, 5),
         "People who pass the gate": (0, 1),
         "Non-speech that is praised": (1, 1),
@@ -106,3 +107,12 @@ def test_intervals_are_wilsons(count, others):
     expected = binomtest(count, count + others).proportion_ci(method="wilson")
 
     assert Share(count, count + others).interval == pytest.approx([100 * end for end in expected], abs=0.01)
+
+
+def test_a_label_of_one_utterance_faults_only_the_praise_that_it_denies(conversation):
+    add_label(clip=conversation, kind="human", start=0.2, end=0.8)
+    add_label(clip=conversation, kind="mimic", word="안녕하세요", start=2.0, end=2.9)
+    assert Comparison.objects.values_list("kind", "recognised", "wrongly_praised").get() == ("mimic", True, False)
+
+    add_label(clip=conversation, kind="human", start=1.1, end=1.7)
+    assert Comparison.objects.values_list("kind", "recognised", "wrongly_praised").get() == ("mimic", True, True)

@@ -2,10 +2,12 @@
 
 import re
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
 from buddybird.households.models import Clip, Reference, Word
 from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.review.cards import card_of_clip
@@ -24,15 +26,35 @@ def test_every_verdict_explains_itself(research, taught, make_clip, work, desk):
 
     for clip in Clip.objects.all():
         card = card_of_clip(clip)
-        assert {stage.name for stage in card.stages} <= STAGES.keys()
-        assert all(stage.passed for stage in card.stages) == (clip.outcome in ("mimic", "no_reference")), clip.outcome
-        assert (card.reference is not None) == (clip.outcome in ("mimic", "no_mimic"))
-        assert clip.ticket.state == "waiting"
-        if clip.outcome == "mimic":
-            lines = re.findall(r"M([\d.]+) 0L([\d.]+) 10", desk.get(card.alignment).text)
-            (first, first_below), (last, last_below) = (map(float, line) for line in (lines[0], lines[-1]))
-            assert (first, last - first) == pytest.approx(card.stretch, abs=4)
-            assert card.reference.left <= first_below < last_below <= card.reference.left + card.reference.width + 1
+        assert clip.ticket.state == "waiting" and card.sentence
+        assert bool(card.best) == clip.judgements.exists()
+        for shown in card.shown:
+            assert {stage.name for stage in shown.stages} <= STAGES.keys()
+            assert all(stage.passed for stage in shown.stages) == (shown.utterance.decision == "match")
+            assert shown.reference and shown.why
+
+
+def lines_of(picture):
+    """[n, 2] of percentages of the figure's width: where each line starts above, and where it ends below."""
+    return np.array(re.findall(r"M([\d.]+) 0L([\d.]+) 10", picture), float)
+
+
+def padded(path, before, after):
+    return to_wav(np.pad(decode(path), (round(before * SAMPLE_RATE), round(after * SAMPLE_RATE))))
+
+
+def test_alignment_lines_span_the_utterance_and_the_take(research, make_reference, make_clip, demo_mimic, work, desk):
+    spoken = demo_references()[demo_mimic.word][0]
+    make_reference(word := research.words.create(text=demo_mimic.word), padded(spoken, 1.5, 0.5))
+    clip = make_clip(padded(demo_mimic.path, 2, 1), named_word=word)
+    work()
+
+    shown = card_of_clip(clip).best
+    above, below = lines_of(desk.get(shown.alignment).text)[[0, -1]].T
+
+    assert above / 100 * clip.duration == pytest.approx([shown.utterance.start, shown.utterance.end], abs=0.15)
+    first, last = (below - shown.reference.left) / shown.reference.width * shown.reference.seconds
+    assert 1.4 < first < last - 0.3 and last < shown.reference.seconds - 0.4 and shown.utterance.start > 1.9
 
 
 def test_a_submitted_clip_does_not_open_its_households_references(taught, make_clip, demo_mimic, work, desk):
@@ -41,8 +63,8 @@ def test_a_submitted_clip_does_not_open_its_households_references(taught, make_c
 
     card = card_of_clip(clip)
 
-    assert card.sound and not card.reference and "withheld" in card.missing
-    assert desk.get(reverse("review:alignment", args=[clip.id])).status_code == 404
+    assert card.sound and not card.best.reference and "withheld" in card.best.missing
+    assert desk.get(reverse("review:alignment", args=[clip.id, 0])).status_code == 404
 
 
 def test_a_tried_file_gets_the_served_verdict_and_is_not_kept(research, taught, make_clip, demo_mimic, work, desk):
@@ -53,8 +75,8 @@ def test_a_tried_file_gets_the_served_verdict_and_is_not_kept(research, taught, 
     assert not Clip.objects.exists()
     make_clip(demo_mimic.path, named_word=word)
     work()
-    assert (card.outcome, card.best["score"]) == ("mimic", pytest.approx(Clip.objects.get().score))
-    assert card.alignment.startswith("data:image/svg+xml")
+    assert (card.outcome, card.best.utterance.score) == ("mimic", pytest.approx(Clip.objects.get().score))
+    assert card.best.alignment.startswith("data:image/svg+xml")
 
 
 def test_a_persons_voice_is_stopped_yet_scored_against_a_lone_recording(live, desk):
@@ -62,7 +84,7 @@ def test_a_persons_voice_is_stopped_yet_scored_against_a_lone_recording(live, de
 
     card = desk.post(reverse("review:try"), {"audio": file(spoken), "reference": file(spoken)}).context["card"]
 
-    passed = {stage.name: stage.passed for stage in card.stages}
+    passed = {stage.name: stage.passed for stage in (*card.stages, *card.best.stages)}
     assert (card.outcome, passed["parrot"], passed["non_speech"]) == ("not_parrot", False, True)
 
 
@@ -88,7 +110,7 @@ def test_a_reviewers_preset_serves_a_household(desk, household, make_clip, demo_
     work()
 
     preset = Word.objects.get(household=None)
-    assert clip.judgements.get().candidates[0]["reference"] == str(preset.references.get().id)
+    assert clip.judgements.get().best.reference.startswith(str(preset.references.get().id))
     assert "<audio" in desk.get(reverse("admin:review_presetword_change", args=[preset.pk])).text
 
 
@@ -108,3 +130,9 @@ def test_deleting_from_a_preset_erases_the_audio(desk, make_reference, django_ca
 
 def test_a_narrow_miss_never_reads_as_a_tie():
     assert Stage("parrot", 0.97949, 0.9801).figures == ("0.979", "0.980")
+
+
+def test_a_failed_test_reads_as_a_failure(research, desk, judged):
+    page = desk.get(reverse("review:clip", args=[judged(0.1).id]), follow=True).text
+
+    assert "No more than a squawk" in page and "More than a squawk" not in page

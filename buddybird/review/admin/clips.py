@@ -8,6 +8,8 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.admin_pages import DeletesInBrief, ReadOnlyAdmin, ReadOnlyInline, count_up_to
+from buddybird.households.admin import stands, stretch
+from buddybird.households.locks import lock_household
 from buddybird.households.models import Clip, Label
 from buddybird.households.models.clips import ClipQuerySet
 from buddybird.pipeline.models import Result
@@ -25,7 +27,7 @@ class ResultInline(ReadOnlyInline):
 
 class LabelInline(ReadOnlyInline):
     model = Label
-    fields = ["kind", "word_text", "inaccurate", "queue_reason", "reviewer", "created_at"]
+    fields = ["kind", "word_text", stretch, "inaccurate", "queue_reason", "reviewer", stands, "created_at"]
 
 
 # The services are imported where they are used: they load Celery, which most commands do not need.
@@ -61,6 +63,10 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
         return super().render_change_form(
             request, context | {"card": render_card(request, options["obj"].pk)}, **options
         )
+
+    def delete_model(self, request: HttpRequest, clip: Clip) -> None:
+        with lock_household(clip.household_id):
+            Clip.objects.filter(id=clip.id).delete()
 
     def has_judge_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("households.change_clip")

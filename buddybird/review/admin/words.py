@@ -13,7 +13,8 @@ from django.utils.translation import gettext_lazy as _
 from buddybird.admin_pages import DeletesInBrief, LongListAdmin, ReadOnlyAdmin, ReadOnlyInline, link
 from buddybird.households.admin import OwnedAdmin
 from buddybird.households.models import Household, Reference, Word
-from buddybird.pipeline.teaching import add_reference
+from buddybird.households.words import add_word, change_word, delete_word
+from buddybird.pipeline.teaching import add_reference, delete_reference
 from buddybird.review.forms import ReferenceField
 from buddybird.review.listening import consented
 from buddybird.review.models import PresetWord
@@ -57,6 +58,16 @@ class PresetForm(WordForm):
     )
 
 
+def _save_word(word: Word, form: WordForm, change: bool) -> None:
+    given = {name: form.cleaned_data[name] for name in ("language", "pronunciation") if name in form.cleaned_data}
+    if change:
+        change_word(word=word, **given)
+    elif word.household:
+        add_word(household=word.household, text=word.text, id=word.id, **given)
+    else:
+        word.save()
+
+
 class ReferenceInline(ReadOnlyInline):
     model = Reference
     fields = ["origin", player, seconds, "created_at"]
@@ -77,10 +88,18 @@ class WordAdmin(OwnedAdmin):
     fixed_once_added = ["household", "text"]
     fields = ["text", "household", "language", "pronunciation"]
     form = WordForm
-    inlines = [ReferenceInline]
     list_display = ["text", "household", "created_at", try_link]
     ordering = ["-created_at"]
     search_fields = ["text"]
+
+    def get_inlines(self, request: HttpRequest, obj: Word | None) -> list[type]:
+        return [ReferenceInline] if obj else []
+
+    def save_model(self, request: HttpRequest, obj: Word, form: WordForm, change: bool) -> None:
+        _save_word(obj, form, change)
+
+    def delete_model(self, request: HttpRequest, word: Word) -> None:
+        delete_word(word=word)
 
 
 @admin.register(PresetWord)
@@ -100,7 +119,7 @@ class PresetWordAdmin(DeletesInBrief, LongListAdmin):
         return [PresetReferenceInline] if obj else []
 
     def save_model(self, request: HttpRequest, obj: Word, form: PresetForm, change: bool) -> None:
-        obj.save()
+        _save_word(obj, form, change)
         if upload := form.cleaned_data["recording"]:
             add_reference(word=obj, upload=upload)
 
@@ -122,3 +141,6 @@ class ReferenceAdmin(DeletesInBrief, ReadOnlyAdmin):
     @admin.display(description=_("household"))
     def household(self, reference: Reference) -> Household | None:
         return reference.word.household
+
+    def delete_model(self, request: HttpRequest, reference: Reference) -> None:
+        delete_reference(reference=reference)

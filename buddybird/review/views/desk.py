@@ -11,15 +11,15 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
+from buddybird.households.admin import stretch
 from buddybird.households.models import Clip, Label
 from buddybird.households.species import species_name
+from buddybird.pipeline.annotation import labels_in_force
 from buddybird.refusal import Refusal
 from buddybird.review import cards, queue
-from buddybird.review.figures import alignment_svg
-from buddybird.review.forms import LabelForm
+from buddybird.review.forms import StretchLabelForm
 from buddybird.review.listening import consented
 from buddybird.review.models import Reason, Ticket
-from buddybird.review.rerunning import align
 from buddybird.review.views.access import HEAR, LABEL, StaffRequest, admin_page, staff_with
 
 # The clip on the screen, and two that are loaded behind it.
@@ -69,39 +69,33 @@ def fill_hand(request: StaffRequest) -> dict[str, Any]:
 def label(request: StaffRequest, pk: UUID) -> dict[str, Any]:
     if not (clip := Clip.objects.filter(pk=pk).first()):
         raise Refusal("gone", _("This clip has been deleted."))
-    form = LabelForm(request.POST)
+    form = StretchLabelForm(request.POST)
     if not form.is_valid():
         raise Refusal("invalid", " ".join(str(error) for errors in form.errors.values() for error in errors))
     from_queue = "queued" in request.POST
     given = queue.label_clip(reviewer=request.user, clip=clip, from_queue=from_queue, **form.cleaned_data)
-    return {"message": _("Labelled: %(label)s") % {"label": in_words(given)}}
+    return {"message": _("Labelled: %(label)s") % {"label": in_words(given)}, "label": str(given)}
 
 
 @answers_keys
 def undo(request: StaffRequest, pk: UUID | None = None) -> dict[str, Any]:
     undone = queue.undo_latest(reviewer=request.user, clip_id=pk)
     ticket = None if pk else Ticket.objects.filter(pk=undone.clip_id).first()
-    card = render_card(request, undone.clip_id, ticket.reason) if ticket else None
+    card = render_card(request, undone.clip_id, ticket.reason, undone.start) if ticket else None
     return {"message": _("Undone: %(label)s") % {"label": in_words(undone)}, "card": card}
 
 
 @staff_with(HEAR)
 @require_GET
-def alignment(request: StaffRequest, pk: UUID) -> HttpResponse:
+def alignment(request: StaffRequest, pk: UUID, number: int) -> HttpResponse:
     """A picture of its own, because it runs the encoder, and labelling should not wait for that."""
-    clip = get_object_or_404(Clip, pk=pk)
-    result = cards.current_result(clip)
-    if not (result and result.judgement):
+    if not (picture := cards.stored_alignment(get_object_or_404(Clip, pk=pk), number)):
         raise Http404
-    best = result.judgement.candidates[0]
-    samples, reference = cards.kept_samples(clip), cards.kept_samples(cards.best_reference(best))
-    if samples is None or reference is None:
-        raise Http404
-    path = align(clip=samples, reference=reference, version=result.judgement.point.version, stored_as=best["reference"])
-    return HttpResponse(alignment_svg(path, samples, reference, best["start"], best["end"]), "image/svg+xml")
+    return HttpResponse(picture, "image/svg+xml")
 
 
-def render_card(request: StaffRequest, clip_id: UUID, reason: str = "") -> str:
+def render_card(request: StaffRequest, clip_id: UUID, reason: str = "", chosen_start: float | None = None) -> str:
+    """With `chosen_start`, the keys label the utterance that starts there."""
     related = ["household", "bird", "named_word", "label__reviewer", "feedback"]
     if not (clip := Clip.objects.select_related(*related).filter(pk=clip_id).first()):
         return ""
@@ -112,11 +106,12 @@ def render_card(request: StaffRequest, clip_id: UUID, reason: str = "") -> str:
         "card": card,
         "species": clip.bird and species_name(clip.bird.species),
         "reason": reason and Reason(reason).label,
-        "label": clip.label and in_words(clip.label),
+        "labels": [(in_words(label), label.reviewer) for label in labels_in_force(clip) or filter(None, [clip.label])],
         "can_label": bool(clip.audio) and consented(clip) and request.user.has_perm(LABEL),
         "words": words,
         "keyed_words": words[: cards.WORD_KEYS],
-        "likeliest": card.best["word"] if card.best else clip.named_word,
+        "likeliest": card.best.utterance.word if card.best else clip.named_word,
+        "chosen": next((each for each in card.shown if each.utterance.start == chosen_start), None),
     }
     return render_to_string("review/clip.html", context)
 
@@ -129,4 +124,5 @@ def depth_context() -> dict[str, Any]:
 
 
 def in_words(given: Label) -> str:
-    return f"{given} ({_('inaccurate')})" if given.inaccurate else str(given)
+    details = [_("inaccurate") if given.inaccurate else None, stretch(given)]
+    return f"{given} ({', '.join(filter(None, details))})" if any(details) else str(given)

@@ -17,7 +17,7 @@ def trial(request: StaffRequest) -> HttpResponse:
         given = form.cleaned_data
         samples, reference = given["audio"].samples, given["reference"] and given["reference"].samples
         try:
-            card = card_of_trial(try_file(samples=samples, word=given["word"], reference=reference), samples, reference)
+            card = card_of_trial(try_file(samples=samples, word=given["word"], reference=reference), samples)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     return admin_page(request, "review/trial.html", _("Try a file"), form=form, card=card)

@@ -1,6 +1,7 @@
 // The labelling screen. #hand holds the cards; the first is shown, and in the queue the others wait loaded behind it.
 
 import { playFromClick, playPart, stop } from "./player.js";
+import { choose, chosen, following } from "./utterances.js";
 
 const IDLE_MILLISECONDS = 15000;
 const DOUBLE_PRESS_MILLISECONDS = 500;
@@ -43,6 +44,7 @@ async function post(url, fields = []) {
 
 function parse(html) {
   const card = document.createRange().createContextualFragment(html).firstElementChild;
+  if (card) choose(card, card.dataset.chosen);
   if (isQueue) card?.querySelector("[data-sound=clip] audio")?.setAttribute("preload", "auto");
   return card;
 }
@@ -51,7 +53,7 @@ function parse(html) {
 async function drawAlignments() {
   if (drawing) return;
   drawing = true;
-  for (let picture; (picture = hand.querySelector("img[data-src]")); ) {
+  for (let picture; (picture = hand.querySelector("[data-utterance]:not([hidden]) img[data-src]")); ) {
     picture.src = picture.dataset.src;
     delete picture.dataset.src;
     await picture.decode().then(() => (picture.hidden = false), () => {});
@@ -70,7 +72,7 @@ function showFirst() {
   card?.focus({ preventScroll: true });
   if (!card || !isQueue) return;
   scrollTo(0, 0);
-  sound(playPart(card, "clip"));
+  sound(playPart(card, chosen(card) ? "stretch" : "clip"));
 }
 
 function putFirst(card) {
@@ -85,8 +87,8 @@ async function fill() {
   const have = [...saving, ...[...hand.children].map((card) => card.dataset.clip)];
   const answer = await post(desk.dataset.fill, have.map((id) => ["have", id]));
   const shown = hand.firstElementChild;
-  // A clip whose label got no answer stays, held or not, so that the label can be given again.
-  const isCurrent = (card) => "unanswered" in card.dataset || answer.held.includes(card.dataset.clip);
+  // A clip stays, held or not, while it has utterances to go, or a label that got no answer.
+  const isCurrent = (card) => "stays" in card.dataset || answer.held.includes(card.dataset.clip);
   const cards = new Map([...hand.children].filter(isCurrent).map((card) => [card.dataset.clip, card]));
   for (const card of answer.cards.map(parse)) {
     if (card && !saving.has(card.dataset.clip)) cards.set(card.dataset.clip, card);
@@ -108,26 +110,46 @@ async function refresh() {
   const response = await fetch(location.href, { redirect: "error" });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   document.getElementById("clip_form").replaceWith(page.getElementById("clip_form"));
-  putFirst(page.getElementById("hand").firstElementChild);
+  const card = page.getElementById("hand").firstElementChild;
+  choose(card, chosen(hand.firstElementChild)?.dataset.choose ?? "");
+  putFirst(card);
+}
+
+function turnTo(button) {
+  const card = hand.firstElementChild;
+  choose(card, button.dataset.choose);
+  card.focus({ preventScroll: true });
+  sound(playPart(card, chosen(card) ? "stretch" : "clip"));
+  drawAlignments();
+}
+
+function moveOn() {
+  hand.firstElementChild.remove();
+  showFirst();
 }
 
 function label(kind, word, inaccurate) {
   const card = hand.firstElementChild;
   if (undoing) return; // The key was meant for the clip that is on its way back.
   const fields = { kind, word, ...(inaccurate && { inaccurate }), ...("queued" in card.dataset && { queued: 1 }) };
+  const utterance = chosen(card);
+  if (utterance) Object.assign(fields, { start: utterance.dataset.start, end: utterance.dataset.end });
   saving.add(card.dataset.clip);
-  if (isQueue) {
-    card.remove();
-    showFirst();
-  }
+  if (utterance && following(card, 1).dataset.choose) {
+    card.dataset.stays = "";
+    card.querySelector("[data-next]")?.removeAttribute("disabled");
+    turnTo(following(card, 1));
+  } else if (isQueue) moveOn();
   inTurn(async () => {
     const send = () => post(card.dataset.labelUrl, fields);
     try {
       // The queue takes a label twice as once, so asking again settles whether the first arrived.
       const answer = await (isQueue ? send().catch(send) : send());
       say(answer.message, answer.refused);
+      if (utterance && answer.label) utterance.querySelector("small").textContent = answer.label;
     } catch (error) {
-      card.dataset.unanswered = "";
+      card.dataset.stays = "";
+      choose(card, utterance?.dataset.choose ?? "");
       if (isQueue) putFirst(card);
       throw error;
     } finally {
@@ -165,7 +187,11 @@ function act(control, shift) {
   if (kind) label(kind, word, kind === "mimic" && (shift || "inaccurate" in control.dataset));
   else if (play) sound(playPart(hand.firstElementChild, play));
   else if (undoUrl) undo(undoUrl);
-  else control.focus();
+  else if ("choose" in control.dataset) turnTo(control);
+  else if ("next" in control.dataset) {
+    moveOn();
+    load();
+  } else control.focus();
 }
 
 // With Hangul input on, `key` is a jamo or "Process", so the key's place on the keyboard names it.
@@ -187,8 +213,11 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, textarea")) return;
   const name = nameOf(event);
   if (name === "Space" && event.target.closest("button, audio, [role=button]")) return;
+  if (name === "Enter" && event.target.closest("a, button, [role=button]")) return;
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[name];
   const key = `[data-key="${CSS.escape(name)}"]`;
-  const control = hand.firstElementChild?.querySelector(key) ?? desk.querySelector(`${key}[data-undo]`);
+  const card = hand.firstElementChild;
+  const control = (step ? following(card, step) : card?.querySelector(`${key}:not([hidden])`)) ?? desk.querySelector(`${key}[data-undo]`);
   if (!control) return;
   event.preventDefault();
   if (!event.repeat) act(control, event.shiftKey); // A key that is held down must not label a run of clips.
@@ -196,7 +225,7 @@ document.addEventListener("keydown", (event) => {
 
 desk.addEventListener("click", (event) => {
   lastActive = Date.now();
-  const button = event.target.closest("button[data-key]");
+  const button = event.target.closest("button[data-key], button[data-choose]");
   const panel = event.target.closest("[data-sound]");
   if (button && event.detail < 2) act(button, event.shiftKey);
   else if (panel) sound(playFromClick(panel, event));

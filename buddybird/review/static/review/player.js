@@ -24,12 +24,13 @@ export function play(panel, from = 0, to = Infinity) {
   return started;
 }
 
+// "clip" is all of it; "stretch" and "reference" are the frames of the utterance that is shown.
 export function playPart(card, part) {
-  const panel = card.querySelector(`[data-sound="${part === "stretch" ? "clip" : part}"]`);
+  const name = part === "stretch" ? "clip" : part;
+  const panel = [...card.querySelectorAll(`[data-sound=${name}]`)].find((each) => !each.closest("[hidden]"));
   if (!panel) return Promise.resolve();
-  if (part !== "stretch") return play(panel);
-  const { start, end } = panel.querySelector(".review-stretch").dataset;
-  return play(panel, Number(start), Number(end));
+  const frame = part === "clip" ? null : panel.querySelector(".review-stretch:not([hidden])");
+  return frame ? play(panel, Number(frame.dataset.start), Number(frame.dataset.end)) : play(panel);
 }
 
 export function playFromClick(panel, event) {
