@@ -28,7 +28,7 @@ def with_expiry_facts(clips: QuerySet[Clip]) -> QuerySet[Clip]:
 
 def expiry_of(clip: Clip) -> datetime | None:
     """None for audio that is spared, or not judged yet, or gone."""
-    disputed = hasattr(clip, "feedback") and not clip.feedback.right
+    disputed = hasattr(clip, "feedback") and clip.feedback.disputes
     if (
         not clip.audio
         or clip.household.kind != Household.Kind.HOME
@@ -76,6 +76,7 @@ def _settle(household_id: UUID, clip_id: UUID, due_by: datetime | None = None) -
     if expires_at and due_by and expires_at <= due_by and clip.status not in _BEING_JUDGED:
         row.update(audio="", expires_at=None, change=change)
         delete_audio(clip)
+        clip.voices.all().delete()
         audio_expired.send(Clip, clip_id=clip_id)
     else:
         row.update(expires_at=expires_at, change=change)

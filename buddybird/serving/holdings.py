@@ -10,6 +10,7 @@ from operator import itemgetter
 from typing import Any
 
 from django.apps import apps
+from django.apps.registry import Apps
 from django.core.files.storage import storages
 from django.db.models import FileField, Model, QuerySet, Value
 
@@ -44,11 +45,10 @@ class Comparison:
     orphans: list[str] = field(default_factory=list)
 
 
-def tables() -> list[type[Model]]:
+def tables(registry: Apps = apps) -> list[type[Model]]:
     """Every model that has a table of its own, those of many-to-many fields included."""
-    return [
-        model for model in apps.get_models(include_auto_created=True) if model._meta.managed and not model._meta.proxy
-    ]
+    models = registry.get_models(include_auto_created=True)
+    return [model for model in models if model._meta.managed and not model._meta.proxy]
 
 
 def holdings() -> Iterator[Holding]:

@@ -22,7 +22,7 @@ SETTINGS = {"BUDDYBIRD_LOG_JSON": "true", "BUDDYBIRD_LOG_LEVEL": "INFO", "BUDDYB
 def rows_of(installation, folder):
     installation.manage("backup", folder)
     tables = {path.name: gzip.decompress(path.read_bytes()).splitlines() for path in folder.glob("rows/*")}
-    del tables["pipeline_heartbeat.jsonl.gz"]
+    del tables["pipeline_heartbeat.jsonl.gz"], tables["households_changecounter.jsonl.gz"]  # A restore resets these.
     return {name: sorted(json.dumps(json.loads(row), sort_keys=True) for row in rows) for name, rows in tables.items()}
 
 

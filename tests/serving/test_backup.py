@@ -1,22 +1,27 @@
+import json
 import shutil
+import tarfile
 import threading
 from pathlib import Path
 
 import pytest
+from django.conf import global_settings
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils import timezone
+from knox.models import AuthToken
 
-from buddybird.households.models import Clip, Household
+from buddybird.households.models import ChangeCounter, Clip, Household
 from buddybird.pipeline.models import Heartbeat
-from buddybird.serving.backups import folder as backups
+from buddybird.serving.backups import rows as backups
 from buddybird.serving.holdings import compare_rows_with_files, tables
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("own_files")]
 
 
 def every_row():
-    return {model: list(model._base_manager.order_by("pk").values()) for model in tables() if model is not Heartbeat}
+    kept = set(tables()) - {ChangeCounter, Heartbeat}
+    return {model: list(model._base_manager.order_by("pk").values()) for model in kept}
 
 
 @pytest.fixture
@@ -29,6 +34,7 @@ def backup(tmp_path, make_clip):
 def test_every_table_and_file_comes_back(tmp_path, settings, api, taught, make_clip, demo_mimic, work):
     clip = make_clip(demo_mimic.path)
     work()
+    cursor = api.get("/api/v1/clips/changes/").json()["cursor"]
     before = every_row()
     call_command("backup", tmp_path / "backup")
     call_command("flush", interactive=False)
@@ -40,6 +46,48 @@ def test_every_table_and_file_comes_back(tmp_path, settings, api, taught, make_c
     assert every_row() == before
     assert not compare_rows_with_files(read_audio=True).missing
     assert api.get(f"/api/v1/clips/{clip.id}/audio/").content == demo_mimic.path.read_bytes()
+    assert api.get("/api/v1/clips/changes/", {"cursor": cursor}).json()["code"] == "bad_cursor"
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    """Made by `buddybird backup` of the first release, from simulated clips. Never make it again with a later one."""
+    with tarfile.open(Path(__file__).with_name("first_release_backup.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / "backup"
+
+
+def test_a_backup_of_the_first_release_restores(first_release, client, make_clip, settings):
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    make_clip()
+
+    call_command("restore", first_release, "--replace")
+
+    login = {"email": "owner@example.com", "password": "correct horse battery"}
+    assert AuthToken.objects.get().user.email == login["email"]
+    token = client.post("/api/v1/auth/login/", login).json()["token"]
+
+    def shown(path):
+        return client.get(f"/api/v1/{path}", headers={"Authorization": f"Bearer {token}"}).json()["results"]
+
+    clips = shown("clips/")
+    assert [clip["outcome"] for clip in clips] == ["too_quiet", "not_parrot", "no_mimic", "mimic"]
+    assert [match["word_text"] for match in clips[-1]["matches"]] == ["pretty bird"]
+    assert Clip.objects.get(client_id="clip-4").feedback.note == "그냥 소리예요"
+    assert Clip.objects.get(client_id="clip-6").labels.count() == 2
+    # It holds "pretty bird" and "pretty-bird", which a data migration has since made one.
+    [word] = shown("words/")
+    assert len(shown(f"words/{word['id']}/references/")) == 2
+    files = compare_rows_with_files(read_audio=True)
+    assert (files.matched, files.missing, files.damaged) == (8, [], [])
+
+
+def test_a_backup_of_a_later_release_is_refused(backup):
+    contents = json.loads((backup / "backup.json").read_text())
+    (backup / "backup.json").write_text(json.dumps(contents | {"migrations": ["households.9999_to_come"]}))
+
+    with pytest.raises(CommandError, match="A later release"):
+        call_command("restore", backup, "--replace")
 
 
 def test_nothing_is_replaced_unasked(backup, make_clip):
@@ -85,11 +133,12 @@ def test_a_backup_is_one_moment_and_stops_no_writer(tmp_path, make_clip, monkeyp
         connection.close()
 
     def write_then_change(model, path):
-        write_table(model, path)
+        columns = write_table(model, path)
         if model is tables()[0]:
             writer = threading.Thread(target=change_things)
             writer.start()
             writer.join()
+        return columns
 
     monkeypatch.setattr(backups, "write_table", write_then_change)
     call_command("backup", tmp_path / "backup")

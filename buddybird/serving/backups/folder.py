@@ -5,27 +5,29 @@ import json
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from django.apps import apps
+from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import call_command
-from django.core.management.color import no_style
-from django.db import DataError, connection, transaction
+from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Model
 from django.utils import timezone
 
+from buddybird.households.changes import forget_cursors
 from buddybird.households.models import Household, User
 from buddybird.outages import using_storage
 from buddybird.pipeline.models import Heartbeat
 from buddybird.refusal import Refusal
-from buddybird.serving.backups.rows import load_table, snapshot, write_table
-from buddybird.serving.holdings import Holding, holdings, tables
+from buddybird.serving.backups.contents import Contents
+from buddybird.serving.backups.rows import rows_file, snapshot, write_tables
+from buddybird.serving.backups.upgrading import upgrade_rows
+from buddybird.serving.holdings import holdings
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -34,29 +36,20 @@ CHECKSUMS = "SHA256SUMS"
 COPIERS = 8
 
 
-@dataclass(frozen=True)
-class Contents:
-    made_at: str
-    migrations: list[str]
-    files: int
-    lost: list[str]  # Named by a row, but not in the storage.
-    erased: list[dict[str, str]]  # Holdings that were deleted while the backup ran.
-
-
 def back_up(folder: Path) -> Contents:
     """Safe while the service runs."""
     if folder.exists() and any(folder.iterdir()):
         raise Refusal("not_empty", f"{folder} is not empty. Name a new folder for each backup.")
     loader = MigrationLoader(connection)
     if loader.applied_migrations.keys() != loader.graph.nodes.keys():
-        raise Refusal("not_migrated", "The database is not this release's. Check BUDDYBIRD_HOME and DATABASE_URL.")
-    (folder / "rows").mkdir(parents=True)
+        advice = "Check BUDDYBIRD_HOME and DATABASE_URL, and after an upgrade run `buddybird prepare`."
+        raise Refusal("not_migrated", f"The database is not this release's. {advice}")
+    folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     made_at, files, absent = timezone.now(), 0, []
     with (folder / CHECKSUMS).open("w", encoding="utf-8") as checksums, snapshot():
-        for model in tables():
-            write_table(model, _rows_file(folder, model))
-            checksums.write(_checksum_line(folder, _rows_file(folder, model)))
+        columns = write_tables(folder)
+        checksums.writelines(_checksum_line(folder, rows_file(folder, table)) for table in columns)
         for holding, copy in _in_parallel(lambda holding: _copy_out(holding.name, folder / "files"), holdings()):
             if copy:
                 checksums.write(_checksum_line(folder, copy))
@@ -65,7 +58,7 @@ def back_up(folder: Path) -> Contents:
                 absent.append(holding)
     lost = [holding for holding in absent if holding.is_still_held()]
     erased = [asdict(holding) for holding in set(absent) - set(lost)]
-    contents = Contents(made_at.isoformat(), _migrations(), files, [str(holding) for holding in lost], erased)
+    contents = Contents(made_at.isoformat(), _migrations(), files, [str(holding) for holding in lost], erased, columns)
     os.sync()  # Before the file that says that all the others are there.
     (folder / CONTENTS).write_text(json.dumps(asdict(contents), indent=2))
     return contents
@@ -82,20 +75,14 @@ def restore(folder: Path, *, replace: bool = False) -> tuple[Contents, int]:
     names = (name.removeprefix("files/") for _, name in _checksums(folder) if name.startswith("files/"))
     for _ in _in_parallel(lambda name: _copy_in(folder / "files" / name, name), names):
         pass
-    with transaction.atomic(), connection.cursor() as cursor:
-        for statement in connection.ops.sql_flush(no_style(), [model._meta.db_table for model in tables()]):
-            cursor.execute(statement)
-        rows = 0
-        for model in tables():  # In any order: foreign keys are checked at the commit.
-            try:
-                rows += load_table(model, _rows_file(folder, model))
-            except DataError as error:
-                raise Refusal("bad_row", f"A row of {model._meta.label} does not fit this database: {error}") from error
-        for statement in connection.ops.sequence_reset_sql(no_style(), tables()):
-            cursor.execute(statement)
-        for holding in (Holding(**entry) for entry in contents.erased):
-            apps.get_model(holding.model)._base_manager.filter(pk=holding.pk).update(**{holding.column: ""})
-        Heartbeat.objects.all().delete()
+    # Beside the data and not in /tmp, which may be small, or held in memory.
+    with TemporaryDirectory(prefix="restoring-", dir=settings.HOME_DIR) as scratch:
+        if contents.migrations != _migrations():
+            contents, folder = upgrade_rows(contents, folder, into=Path(scratch)), Path(scratch)
+        with transaction.atomic():
+            rows = contents.load_rows(folder)
+            Heartbeat.objects.all().delete()
+            forget_cursors()
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")  # Or the first requests are planned for empty tables.
@@ -112,19 +99,15 @@ def _verified(folder: Path) -> Contents:
                 raise ValueError(f"{name} is damaged")
     except (OSError, TypeError, ValueError) as error:
         raise Refusal("bad_backup", f"{folder} is not a whole backup: {error}") from error
-    if contents.migrations != _migrations():
-        raise Refusal("other_release", "Another release made this backup. Restore it with that one, then upgrade.")
-    if listed != contents.files + len(tables()):
+    if not MigrationLoader(None).graph.nodes.keys() >= set(contents.last_migrations):
+        raise Refusal("later_release", "A later release made this backup. Upgrade, then restore it.")
+    if listed != contents.files + len(contents.columns):
         raise Refusal("bad_backup", f"{folder} is not a whole backup: {CHECKSUMS} is cut short.")
     return contents
 
 
 def _migrations() -> list[str]:
     return sorted(f"{app}.{name}" for app, name in MigrationLoader(None).graph.leaf_nodes())
-
-
-def _rows_file(folder: Path, model: type[Model]) -> Path:
-    return folder / "rows" / f"{model._meta.db_table}.jsonl.gz"
 
 
 def _copy_out(name: str, copies: Path) -> Path | None:

@@ -9,13 +9,21 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.apps import apps
+from django.apps.registry import Apps
+from django.core.management.color import no_style
+from django.db import DEFAULT_DB_ALIAS, DataError, connection, connections
 from django.db.models import Field, Model
 
-BATCH = 500
+from buddybird.batches import BATCH, in_batches
+from buddybird.refusal import Refusal
+from buddybird.serving.holdings import tables
+
+Columns = dict[str, list[str]]  # By table.
 
 
 @contextmanager
@@ -30,27 +38,55 @@ def snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def columns(model: type[Model]) -> list[Field]:
-    return [field for field in model._meta.local_concrete_fields if not field.generated]  # type: ignore[attr-defined]
+def rows_file(folder: Path, table: str) -> Path:
+    return folder / "rows" / f"{table}.jsonl.gz"
 
 
-def write_table(model: type[Model], path: Path) -> None:
-    rows = model._base_manager.order_by().values_list(*(field.attname for field in columns(model)))
+def write_tables(folder: Path) -> Columns:
+    (folder / "rows").mkdir()
+    return {model._meta.db_table: write_table(model, rows_file(folder, model._meta.db_table)) for model in tables()}
+
+
+def write_table(model: type[Model], path: Path) -> list[str]:
+    """Gives the columns, in the order of each line."""
+    fields = _fields(model)
+    rows = model._base_manager.values_list("pk", *(field.attname for field in fields.values()))
     with gzip.open(path, "wt", compresslevel=1, encoding="utf-8") as file:
-        file.writelines(json.dumps(row, default=_as_text) + "\n" for row in rows.iterator(BATCH))
+        file.writelines(json.dumps(row[1:], default=_as_text) + "\n" for row in in_batches(rows, itemgetter(0)))
+    return list(fields)
 
 
-def load_table(model: type[Model], path: Path) -> int:
-    """Insert the rows as they are, with no signal and no default. Gives their number."""
-    fields, quote, count = columns(model), connection.ops.quote_name, 0
-    names, slots = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
-    insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({slots})"
-    prepare = _preparer(fields)
-    with gzip.open(path, "rt", encoding="utf-8") as file, connection.cursor() as cursor:
+def replace_tables(folder: Path, columns: Columns, registry: Apps = apps) -> int:
+    """Gives the number of rows. Call it in a transaction: foreign keys are then checked only at the commit."""
+    models = tables(registry)
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sql_flush(no_style(), [model._meta.db_table for model in models]):
+            cursor.execute(statement)
+        count = sum(_load_table(model, folder, columns[model._meta.db_table]) for model in models)
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    return count
+
+
+def _load_table(model: type[Model], folder: Path, columns: list[str]) -> int:
+    """Insert the rows as they are, with no signal and no default."""
+    table, fields, quote, count = model._meta.db_table, _fields(model), connection.ops.quote_name, 0
+    names, slots = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
+    insert = f"INSERT INTO {quote(table)} ({names}) VALUES ({slots})"
+    prepare = _preparer([fields[column] for column in columns])
+    with gzip.open(rows_file(folder, table), "rt", encoding="utf-8") as file, connection.cursor() as cursor:
         while batch := [prepare(json.loads(line)) for line in islice(file, BATCH)]:
-            cursor.executemany(insert, batch)
+            try:
+                cursor.executemany(insert, batch)
+            except DataError as error:
+                raise Refusal("bad_row", f"A row of {model._meta.label} does not fit this database: {error}") from error
             count += len(batch)
     return count
+
+
+def _fields(model: type[Model]) -> dict[str, Field]:
+    stored = model._meta.local_concrete_fields  # type: ignore[attr-defined]
+    return {field.column: field for field in stored if not field.generated}
 
 
 def _preparer(fields: Sequence[Field]) -> Callable[[list[Any]], list[Any]]:

@@ -16,10 +16,12 @@ class Command(OperatorCommand):
         from buddybird.encoders.download import ModelError
         from buddybird.pipeline.clock import believed_now
         from buddybird.pipeline.promotion import adopt_shipped_gate, set_up_first_versions
+        from buddybird.pipeline.upgrade import refresh_households
         from buddybird.voices.catalogue import register_shipped_voices
 
         call_command("migrate", interactive=False, verbosity=0)
         believed_now()  # A first reading, against which a jump will show.
+        refresh_households()
         try:
             set_up_first_versions(self.say)
             if shipped_gate:
