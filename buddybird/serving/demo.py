@@ -4,7 +4,7 @@ from pathlib import Path
 
 from django.db.models import QuerySet
 
-from buddybird.households.accounts import register
+from buddybird.households.accounts import DEMO_EMAIL, register
 from buddybird.households.clips import add_clip
 from buddybird.households.models import Bird, Clip, Household, User, Word
 from buddybird.households.recordings import Upload
@@ -14,7 +14,6 @@ from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.serving.staff import new_password
 from buddybird.spelling import word_key
 
-DEMO_EMAIL = "demo@localhost"
 SOURCE = "The practice flock"
 
 
@@ -55,8 +54,9 @@ def load_demo() -> QuerySet[Clip]:
 
 def describe(clip: Clip) -> str:
     heard = ", ".join(
-        f"{mimic.word_text} (score {mimic.score:.2f}, {mimic.start:.1f} to {mimic.end:.1f} s)"
-        for mimic in clip.mimics.exclude(score=None)
+        f"{utterance.word_text}{mark} (score {utterance.score:.2f}, {utterance.start:.1f} to {utterance.end:.1f} s)"
+        for utterances, mark in ((clip.mimics, ""), (clip.maybes, "?"))
+        for utterance in utterances.exclude(score=None)
     )
     return f"  {clip.note:<32} {clip.outcome:<13} {heard}".rstrip()
 

@@ -1,11 +1,10 @@
 """The staff account of a new installation."""
 
-from django.db.models import Q
 from django.utils.crypto import get_random_string
 
+from buddybird.households.accounts import STAFF_EMAIL
 from buddybird.households.models import User
-
-STAFF_EMAIL = "admin@localhost"
+from buddybird.refusal import Refusal
 
 
 def new_password() -> str:
@@ -14,8 +13,11 @@ def new_password() -> str:
 
 def create_staff_account() -> str | None:
     """The new account's password, or None if there is staff already."""
-    if User.objects.filter(Q(is_staff=True) | Q(email=STAFF_EMAIL)).exists():
+    if User.objects.filter(is_staff=True).exists():
         return None
+    if User.objects.filter(email=STAFF_EMAIL).exists():
+        advice = "Make one with `buddybird createsuperuser`."
+        raise Refusal("email_taken", f"There is no staff account, and {STAFF_EMAIL} is an ordinary one. {advice}")
     password = new_password()
     User.objects.create_superuser(STAFF_EMAIL, password)
     return password

@@ -8,11 +8,13 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 
 from buddybird.commands import TalkingCommand
+from buddybird.households.accounts import DEMO_EMAIL, STAFF_EMAIL
 from buddybird.leases import Status
 from buddybird.pipeline.models import Heartbeat
+from buddybird.refusal import Refusal
 from buddybird.serving.commands import home_locked
 from buddybird.serving.sockets import listen
-from buddybird.serving.staff import STAFF_EMAIL, create_staff_account
+from buddybird.serving.staff import create_staff_account
 
 if TYPE_CHECKING:
     from buddybird.serving.supervisor import Supervisor
@@ -57,10 +59,13 @@ class Command(TalkingCommand):
         supervisor.start_workers()
         self.say(f"\n  API          {url}/api/v1/\n  API docs     {url}/api/docs/\n  Staff pages  {url}/admin/\n")
         # After the slow steps, so that the passwords do not scroll away behind progress bars.
-        if password := create_staff_account():
-            self.say(f"  Staff account: {STAFF_EMAIL}  password: {password}  (shown only this once)")
+        try:
+            if password := create_staff_account():
+                self.say(f"  Staff account: {STAFF_EMAIL}  password: {password}  (shown only this once)")
+        except Refusal as refusal:
+            self.say(f"  {refusal}")
         if demo and (password := flock.create_demo_account()):
-            self.say(f"  Demo owner:    {flock.DEMO_EMAIL}   password: {password}  (shown only this once)")
+            self.say(f"  Demo owner:    {DEMO_EMAIL}   password: {password}  (shown only this once)")
         clips = flock.load_demo() if demo else None
         if demo:
             start_demo_job()
