@@ -94,10 +94,20 @@ services:
       AWS_ACCESS_KEY_ID: buddybird
       AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD}
     volumes: [files:/data]
+    depends_on:
+      synchronous-files: {condition: service_completed_successfully}
     healthcheck:
       test: [CMD, wget, --quiet, --output-document=-, "http://127.0.0.1:8333/healthz"]
       interval: 5s
       start_period: 60s
+
+  # SeaweedFS never flushes an S3 write, even with `fs.configure -fsync`, so a power cut would lose audio that
+  # phones were told is stored. This attribute, which new files inherit, has the file system flush each write.
+  synchronous-files:
+    image: debian:bookworm-slim
+    command: [chattr, -R, +S, /data]
+    network_mode: none
+    volumes: [files:/data]
 
 volumes:
   cache:

@@ -46,7 +46,8 @@ def free_ports(count: int) -> list[int]:
 
 
 def find_program(name: str) -> str | None:
-    debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)  # It keeps the server off the PATH.
+    # Debian keeps its servers off the PATH.
+    debian = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), *map(str, debian)]))
 
 
@@ -227,6 +228,7 @@ class Seaweed(Process):
         client = self.client()
         with suppress(client.exceptions.BucketAlreadyExists, client.exceptions.BucketAlreadyOwnedByYou):
             client.create_bucket(Bucket=self.BUCKET)
-        # It answers before it has a volume to write to.
-        client.put_object(Bucket=self.BUCKET, Key="greeting", Body=bytes(4096))
+        # It answers before it has a volume to write to, and may take one write before it stalls to make more.
+        for _ in range(2):
+            client.put_object(Bucket=self.BUCKET, Key="greeting", Body=bytes(4096))
         client.delete_object(Bucket=self.BUCKET, Key="greeting")

@@ -7,5 +7,6 @@ from buddybird.settings import *  # noqa: F403
 from buddybird.settings import CELERY_BEAT_SCHEDULE, CELERY_IMPORTS
 
 CLIP_LEASE = timedelta(seconds=20)
+STALL_SECONDS = 8
 CELERY_BEAT_SCHEDULE["sweep"]["schedule"] = every(2)
 CELERY_IMPORTS = [*CELERY_IMPORTS, "buddybird.drill.sabotage"]
