@@ -1,8 +1,10 @@
-PYTHON ?= python3
+# The system's own Python if it is one that our libraries are built for, and otherwise the newest that is.
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python .ci/check_platform.py 2>/dev/null && echo $$python && exit; done; echo python3)
 EXTRAS ?= test
 BIN := .venv/bin
 COMMA := ,
-TORCH := torch==2.13.0
+INSTALL := $(BIN)/pip install --constraint constraints.txt
 
 # On Linux, PyPI's torch brings several GB of CUDA. pip prefers the CPU index's build of the same version.
 ifeq ($(shell uname -s),Linux)
@@ -11,7 +13,7 @@ TORCH_SOURCE := --extra-index-url https://download.pytorch.org/whl/cpu --retries
 endif
 endif
 
-.PHONY: run test lint install
+.PHONY: run test lint lint-js install lock
 
 run: install
 	$(BIN)/buddybird serve --demo $(ARGS)
@@ -26,14 +28,25 @@ lint: .venv/lint.stamp
 	$(BIN)/lint-imports
 	$(BIN)/buddybird makemigrations --check --dry-run
 
+lint-js:
+	npm ci --no-audit --no-fund
+	npx eslint --max-warnings 0 .
+
 install: .venv/$(EXTRAS).stamp
 
+# After a change of dependencies. ARGS=--upgrade also moves every version to the newest.
+lock: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+		$(addprefix --extra=,browser lint perch production test voice-languages) \
+		--custom-compile-command 'make lock' --output-file constraints.txt $(ARGS)
+
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("BuddyBird needs Python 3.11 or newer: make PYTHON=python3.12 ...")'
+	@$(PYTHON) .ci/check_platform.py
 	$(PYTHON) -m venv .venv
 
 # Each stamp names the extras that it installs.
-.venv/%.stamp: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip show --quiet torch 2>/dev/null || $(BIN)/pip install --no-deps $(TORCH_SOURCE) $(TORCH)
-	$(BIN)/pip install --editable '.[$*]'
+.venv/%.stamp: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --no-deps $(TORCH_SOURCE) torch
+	$(INSTALL) --editable '.[$*]'
 	@touch $@ $(patsubst %,.venv/%.stamp,$(subst $(COMMA), ,$*))
