@@ -20,7 +20,8 @@ from buddybird.households.links import signed_link
 from buddybird.households.models import Word
 from buddybird.leases import Status
 from buddybird.refusal import Refusal
-from buddybird.voices.contract import MAX_PACE, MAX_PITCH_SEMITONES, MIN_PACE, language_of
+from buddybird.spelling import language_of
+from buddybird.voices.contract import MAX_PACE, MAX_PITCH_SEMITONES, MIN_PACE
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.models import Prompt, SpeechWork, Voice
 from buddybird.voices.prompts import request_prompt

@@ -4,13 +4,13 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from buddybird.households import mail
-from buddybird.households.models import ChangeCounter, Household, Invitation, Membership, User
+from buddybird.households.locks import lock_household, require
+from buddybird.households.models import Household, Invitation, Membership, User
 from buddybird.refusal import Refusal
 
 INVITATION_LIFETIME = timedelta(days=7)
@@ -22,7 +22,8 @@ def invite(*, household: Household, by: User, email: str) -> tuple[Invitation, s
     """The invitation and its code, which is also mailed. It replaces an earlier one to that address."""
     email = User.objects.normalize_email(email)
     code = "-".join("".join(secrets.choice(_UNMISTAKABLE) for _letter in range(4)) for _group in range(3))
-    invitation = _add_invitation(household, by, email, code)
+    with lock_household(household.id):  # So that a demotion cannot miss this invitation.
+        invitation = _add_invitation(household, by, email, code)
     body = _(
         "%(inviter)s invites you to their household on BuddyBird.\n\n"
         "Sign up or log in with this address, and enter this code in the app within %(days)d days:\n\n%(code)s\n"
@@ -36,9 +37,7 @@ def invite(*, household: Household, by: User, email: str) -> tuple[Invitation, s
     return invitation, code
 
 
-@transaction.atomic
 def _add_invitation(household: Household, by: User, email: str, code: str) -> Invitation:
-    ChangeCounter.advance(household.id)  # Under the lock, so that a demotion cannot miss this invitation.
     if not (sender := household.memberships.filter(user=by, role=Membership.Role.OWNER).first()):
         raise Refusal("owner_only", _("Only an owner of the household may do this."))
     if household.memberships.filter(user__email=email).exists():
@@ -50,43 +49,49 @@ def _add_invitation(household: Household, by: User, email: str, code: str) -> In
     return household.invitations.create(sender=sender, email=email, digest=_digest(code), expires_at=expires_at)
 
 
-@transaction.atomic
 def join(*, user: User, code: str) -> Household:
     """An account belongs to one household. The empty one that it got at sign-up is given up; no other is."""
     valid = Invitation.objects.filter(digest=_digest(code), email=user.email, expires_at__gt=timezone.now())
-    if not (invitation := valid.select_related("household").first()) or not valid.delete()[0]:
-        raise Refusal("bad_invitation", _("This invitation is unknown, used, expired, or for another email address."))
-    if old := Household.objects.filter(memberships__user=user).first():
-        ChangeCounter.advance(old.id)
-        if old.memberships.count() > 1 or old.birds.exists() or old.words.exists():
-            raise already_housed()
-        old.delete()
-    invitation.household.memberships.create(user=user)
+    if not (invitation := valid.select_related("household").first()):
+        raise _bad_invitation()
+    with lock_household(invitation.household_id):
+        if not valid.delete()[0]:
+            raise _bad_invitation()
+        if old := Household.objects.filter(memberships__user=user).first():
+            with lock_household(old.id):
+                if old.memberships.count() > 1 or old.birds.exists() or old.words.exists():
+                    raise already_housed()
+                old.delete()
+        invitation.household.memberships.create(user=user)
     return invitation.household
+
+
+def _bad_invitation() -> Refusal:
+    return Refusal("bad_invitation", _("This invitation is unknown, used, expired, or for another email address."))
 
 
 def already_housed() -> Refusal:
     return Refusal("has_household", _("This account already has a household. Leave it or delete it first."))
 
 
-@transaction.atomic
 def set_role(*, member: Membership, role: str) -> None:
-    if role != Membership.Role.OWNER:
-        _step_down(member)
-    member.role = role
-    member.save(update_fields=["role"])
+    with lock_household(member.household_id):
+        require(member)
+        if role != Membership.Role.OWNER:
+            _step_down(member)
+        member.role = role
+        member.save(update_fields=["role"])
 
 
-@transaction.atomic
 def remove_member(*, member: Membership) -> None:
     """The account stays, with no household. Its tokens reach nothing of this one from now on."""
-    _step_down(member)
-    member.delete()
+    with lock_household(member.household_id):
+        _step_down(member)
+        member.delete()
 
 
 def _step_down(leaving: Membership) -> None:
     """Their invitations end with their right to invite, or they could come back by a code made beforehand."""
-    ChangeCounter.advance(leaving.household_id)
     others = Membership.objects.filter(household=leaving.household_id).exclude(id=leaving.id)
     if not others.filter(role=Membership.Role.OWNER).exists():
         raise Refusal(

@@ -7,15 +7,18 @@ from typing import Any
 
 from celery import Task
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 
 from buddybird.audio.decode import AudioError
 from buddybird.celery import app
-from buddybird.households.models import ChangeCounter, Reference
+from buddybird.households.locks import lock_household
+from buddybird.households.models import Reference
 from buddybird.leases import MAX_ATTEMPTS, Status
 from buddybird.outages import OUTAGES
 from buddybird.pipeline.tasks import waits_out_outages
 from buddybird.pipeline.teaching import add_reference
+from buddybird.refusal import Refusal
 from buddybird.voices.catalogue import voices_for
 from buddybird.voices.errors import VoiceError, gettext_noop
 from buddybird.voices.models import Prompt, ReferenceOrder, SpeechWork, Voice
@@ -43,9 +46,7 @@ def make_references(order: ReferenceOrder) -> None:
     for voice, sounds, delivery in plan_references(voices_for(word), sounds_for):
         uploads.append((voice, spoken(voice, sounds, delivery)))
         check_reference(uploads[-1][1].samples)
-    with transaction.atomic():
-        assert word.household_id
-        ChangeCounter.advance(word.household_id)
+    with lock_household(word.household_id):
         if not order.finish():
             raise ClaimLost
         word.references.filter(origin=Reference.Origin.SYNTHETIC).delete()
@@ -79,6 +80,8 @@ def _attempt(make: Callable[[Any], None], work: SpeechWork) -> None:
         pass
     except VoiceError as error:
         _fail(work, error)
+    except (Refusal, ObjectDoesNotExist):  # The word or its household was deleted meanwhile, and the work with it.
+        _retry_or_fail(work)
     except AudioError as error:
         _fail(work, VoiceError(error.code, gettext_noop("Spoken, that is too long or too quiet to serve as a word.")))
     except OUTAGES:

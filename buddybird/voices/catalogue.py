@@ -20,12 +20,11 @@ from buddybird.registry.versions import arrays_of, register_version
 from buddybird.voices.assessment.hearing import Hearing
 from buddybird.voices.assessment.recordings import Recorded, pack_recordings, unpack_recordings
 from buddybird.voices.bundle import Bundle
-from buddybird.voices.contract import Synthesiser, language_of
+from buddybird.voices.contract import Synthesiser
 from buddybird.voices.models import HeldOutSet, SpokenSample, Voice
 from buddybird.voices.orders import retry_failed_orders
 from buddybird.voices.shipped import NAMES, shipped_bundle, shipped_hearings
 from buddybird.voices.speaking import clearest_first, no_voice
-from buddybird.voices.text.pronounce import guess_language
 
 
 def register_bundle(bundle: Bundle, **fields: Any) -> ModelVersion:
@@ -54,13 +53,9 @@ def record_hearings(version: ModelVersion, hearings: Iterable[Hearing]) -> None:
     retry_failed_orders()
 
 
-def language_of_word(word: Word) -> str:
-    return language_of(word.language) or guess_language(word.text)
-
-
 def voices_for(word: Word) -> list[Voice]:
     """The clearest first. Raises VoiceError if its language has none."""
-    language = language_of_word(word)
+    language = word.spoken_in
     if voices := clearest_first(list(Voice.objects.offered().filter(language=language))):
         return voices
     raise no_voice(language)

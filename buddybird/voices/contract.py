@@ -37,7 +37,3 @@ class Synthesiser(Protocol):
 
     def speak(self, pronunciation: str, delivery: Delivery) -> Samples:
         """Say IPA at 16 kHz. Raises VoiceError for a sound that the model never learned."""
-
-
-def language_of(accent: str) -> str:
-    return accent.replace("_", "-").partition("-")[0].lower()

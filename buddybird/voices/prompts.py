@@ -2,11 +2,11 @@
 
 import io
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import to_wav
-from buddybird.households.models import ChangeCounter, Word
+from buddybird.households.locks import lock_household, require
+from buddybird.households.models import Word
 from buddybird.households.recordings import Upload, storing
 from buddybird.leases import Status
 from buddybird.refusal import Refusal
@@ -30,9 +30,8 @@ def request_prompt(
     voice = voice or voices_for(word)[0]
     sounds = pronunciation_for(word.text, voice.language, pronunciation or word.pronunciation, voice.version.spec)
     wanted = {"voice": voice, "pronunciation": sounds, "pitch": pitch, "pace": pace}
-    with transaction.atomic():
-        if word.household_id:
-            ChangeCounter.advance(word.household_id)
+    with lock_household(word.household_id):
+        require(word)
         if same := word.prompts.exclude(status=Status.FAILED).filter(**wanted).first():
             return same, False
         if word.prompts.count() >= MAX_PROMPTS:

@@ -8,7 +8,8 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import with_peak
-from buddybird.voices.contract import Delivery, Synthesiser, language_of
+from buddybird.spelling import language_of
+from buddybird.voices.contract import Delivery, Synthesiser
 from buddybird.voices.errors import VoiceError, gettext_noop
 from buddybird.voices.text import ipa
 from buddybird.voices.text.pronounce import pronounce

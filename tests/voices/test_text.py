@@ -4,11 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from buddybird.spelling import guess_language
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text import ipa
 from buddybird.voices.text.british import to_british
-from buddybird.voices.text.pronounce import guess_language, pronounce, pronounce_all, split_words
+from buddybird.voices.text.pronounce import pronounce, pronounce_all, split_words
 
 
 @pytest.mark.parametrize(

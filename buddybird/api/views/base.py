@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -14,7 +13,7 @@ from rest_framework.viewsets import GenericViewSet
 from buddybird.api.access import household_of
 from buddybird.api.paging import OldestFirst
 from buddybird.api.writes import refuse_stray_fields, written
-from buddybird.households.models import ChangeCounter
+from buddybird.households.locks import lock_household
 from buddybird.households.playback import play
 
 
@@ -52,8 +51,7 @@ class DestroyMixin(mixins.DestroyModelMixin):
 
     def perform_destroy(self, instance: Model) -> None:
         # Under the household's lock, so that no worker adds a result after the cascade has been collected.
-        with transaction.atomic():
-            ChangeCounter.advance(household_of(self.request).id)
+        with lock_household(household_of(self.request).id):
             instance.delete()
 
 

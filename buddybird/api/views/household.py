@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.http import StreamingHttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
@@ -20,7 +19,8 @@ from buddybird.api.paging import NewestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
 from buddybird.api.views.base import HouseholdViewSet, KnownFieldsMixin, validated
 from buddybird.households.accounts import erase, found_household
-from buddybird.households.models import ChangeCounter, Household
+from buddybird.households.locks import lock_household
+from buddybird.households.models import Household
 from buddybird.review.models import Listen
 
 
@@ -34,13 +34,12 @@ class HouseholdSerializer(serializers.ModelSerializer):
             raise PermissionDenied(_("Sign-up is closed. Ask a household for an invitation."), "sign_up_closed")
         return found_household(user=user_of(self.context["request"]), **validated_data)
 
-    @transaction.atomic
     def update(self, instance: Household, validated_data: dict[str, Any]) -> Household:
-        ChangeCounter.advance(instance.id)
         for name, value in validated_data.items():
             setattr(instance, name, value)
         # These fields alone, so that renaming it cannot undo another owner's withdrawal of consent.
-        instance.save(update_fields=list(validated_data))
+        with lock_household(instance.id):
+            instance.save(update_fields=list(validated_data))
         return instance
 
 

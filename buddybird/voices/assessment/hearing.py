@@ -4,8 +4,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from buddybird.spelling import language_of
 from buddybird.voices.assessment.phrases import PHRASES
-from buddybird.voices.contract import Synthesiser, language_of
+from buddybird.voices.contract import Synthesiser
 from buddybird.voices.errors import VoiceError
 
 DEFAULT_RECOGNISER = "whisper-small"

@@ -10,7 +10,7 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.fitted import pack_arrays, unpack_arrays
-from buddybird.voices.contract import language_of
+from buddybird.spelling import language_of
 from buddybird.voices.corpus.manifest import TEST, Line
 from buddybird.voices.corpus.speech import read_speech
 

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.spelling import language_of
 from buddybird.voices.assessment.error_rate import character_error_rate
 from buddybird.voices.assessment.hearing import Hearing, Trial
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.assessment.recordings import Recorded
 from buddybird.voices.assessment.voiceprints import Voiceprints, installed_weights, unit
-from buddybird.voices.contract import Delivery, Synthesiser, language_of
+from buddybird.voices.contract import Delivery, Synthesiser
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.mel import griffin_lim, mel_spectrogram
 from buddybird.voices.own import OwnVoice

@@ -10,9 +10,10 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples, decode
 from buddybird.encoders.download import hub_file
+from buddybird.spelling import language_of
 from buddybird.voices import piper
 from buddybird.voices.assessment.phrases import PHRASES
-from buddybird.voices.contract import Delivery, language_of
+from buddybird.voices.contract import Delivery
 from buddybird.voices.corpus.manifest import TRAIN, Line
 from buddybird.voices.text import lexicon
 from buddybird.voices.text.pronounce import pronounce_all

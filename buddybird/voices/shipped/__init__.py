@@ -5,11 +5,11 @@ from functools import cache
 from pathlib import Path
 
 from buddybird.audio.decode import Samples
+from buddybird.spelling import guess_language
 from buddybird.voices.assessment.hearing import Hearing
 from buddybird.voices.bundle import Bundle
 from buddybird.voices.contract import Synthesiser
 from buddybird.voices.speaking import no_voice, plan_references, pronunciation_for, say
-from buddybird.voices.text.pronounce import guess_language
 
 FOLDER = Path(__file__).parent
 PIPER_LICENCES = {

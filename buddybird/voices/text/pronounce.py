@@ -24,12 +24,6 @@ _PAUSES = str.maketrans({";": ",", ":": ",", "。": ".", "、": ","})
 _SPOKEN_SIGNS = "#$%&+=@€£₩¥¢°×÷"
 
 
-def guess_language(text: str) -> str:
-    """Korean or Russian by its script, and otherwise English."""
-    text = unicodedata.normalize("NFKC", text).lower()
-    return next((code for code in ("ko", "ru") if re.search(f"[{_LETTERS[code]}]", text)), "en")
-
-
 def readable_languages() -> list[str]:
     """Those whose text can be read with what is installed."""
     return [language for language in _LETTERS if language == "ko" or lexicon.is_installed(language)]

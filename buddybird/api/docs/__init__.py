@@ -1,0 +1,1 @@
+"""What turns the generated schema into a page that a newcomer can try from top to bottom."""

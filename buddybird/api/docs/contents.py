@@ -1,0 +1,134 @@
+"""The page's sections, in the order of a first visit."""
+
+from typing import Any
+
+# Each section's title and introduction, and the summary of each of its operations, by id.
+SECTIONS = [
+    (
+        "Sign in",
+        "Start here. This page keeps the token that you get, and sends it with every later request.",
+        {
+            "auth_register_create": "Sign up",
+            "auth_login_create": "Log in",
+            "auth_logout_create": "Log out",
+        },
+    ),
+    (
+        "Add a bird",
+        "Each clip names its bird, so keep the `id` that you get.",
+        {
+            "birds_create": "Add a bird",
+            "birds_list": "List your birds",
+            "species_retrieve": "List the species",
+            "birds_retrieve": "Get a bird",
+            "birds_partial_update": "Change a bird",
+            "birds_destroy": "Delete a bird and its clips",
+        },
+    ),
+    (
+        "Teach a word",
+        "Add the word, then two or three recordings of yourself saying it.",
+        {
+            "words_create": "Add a word",
+            "words_list": "List your words",
+            "words_references_create": "Record a word",
+            "words_references_list": "List a word's recordings",
+            "words_references_audio_retrieve": "Play a recording",
+            "words_references_retrieve": "Get a recording",
+            "words_references_update": "Replace a recording",
+            "words_references_partial_update": "Say where in a recording the word is",
+            "words_references_destroy": "Delete a recording",
+            "words_retrieve": "Get a word",
+            "words_partial_update": "Change how a word is spoken",
+            "words_destroy": "Delete a word",
+            "presets_list": "List the words that need no recording",
+        },
+    ),
+    (
+        "Hear what the bird said",
+        "Upload a clip, then get it until its `outcome` is no longer `pending`.",
+        {
+            "clips_create": "Upload a clip",
+            "clips_list": "List clips",
+            "clips_retrieve": "Get a clip's outcome",
+            "clips_partial_update": "Keep a clip, or submit it to staff",
+            "clips_destroy": "Delete a clip",
+            "clips_audio_retrieve": "Play a clip",
+            "clips_feedback_create": "Say whether an outcome is right",
+            "clips_feedback_destroy": "Take feedback back",
+            "clips_batch_create": "Upload many clips",
+            "clips_changes_retrieve": "Follow changes to clips",
+            "progress_retrieve": "See a bird's progress",
+        },
+    ),
+    (
+        "Have a word spoken",
+        "A prompt is a word in a synthetic voice, to play to the bird.",
+        {
+            "words_prompts_create": "Ask for a prompt",
+            "words_prompts_list": "List a word's prompts",
+            "words_prompts_retrieve": "Get a prompt",
+            "words_prompts_destroy": "Delete a prompt",
+            "words_prompts_audio_retrieve": "Play a prompt",
+            "voices_list": "List the voices",
+        },
+    ),
+    (
+        "Share a household",
+        "Housemates use the same birds, words and clips.",
+        {
+            "household_invitations_create": "Invite a housemate",
+            "household_invitations_list": "List open invitations",
+            "household_invitations_destroy": "Cancel an invitation",
+            "household_join_create": "Accept an invitation",
+            "household_members_list": "List the members",
+            "household_members_partial_update": "Change a member's role",
+            "household_members_destroy": "Remove a member, or leave",
+        },
+    ),
+    (
+        "Look after your account",
+        "Your password and your devices.",
+        {
+            "account_retrieve": "Get your account",
+            "account_devices_list": "List your devices",
+            "account_devices_destroy": "Sign a device out",
+            "auth_password_change_create": "Change your password",
+            "auth_password_forgot_create": "Ask for a reset code",
+            "auth_password_reset_create": "Reset your password",
+        },
+    ),
+    (
+        "Control your data",
+        "`sharing` and `research` stay off until an owner turns them on.",
+        {
+            "household_retrieve": "Get your household",
+            "household_partial_update": "Change your household or its opt-ins",
+            "household_create": "Start a household",
+            "household_listens_list": "See when staff listened",
+            "household_export_retrieve": "Download everything",
+            "household_delete_create": "Erase your household for good",
+            "account_delete_create": "Delete your account for good",
+        },
+    ),
+]
+
+
+def arrange(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """A postprocessing hook. Swagger UI shows sections, paths and methods in the schema's order."""
+    places = {name: (title, summary) for title, _intro, summaries in SECTIONS for name, summary in summaries.items()}
+    ranks = {name: rank for rank, name in enumerate(places)}
+
+    def rank(operation: dict[str, Any]) -> int:
+        return ranks.get(operation["operationId"], len(ranks))
+
+    paths = {}
+    for path, methods in sorted(result["paths"].items(), key=lambda item: min(map(rank, item[1].values()))):
+        paths[path] = dict(sorted(methods.items(), key=lambda item: rank(item[1])))
+        for operation in methods.values():
+            if place := places.get(operation["operationId"]):
+                operation.update(tags=[place[0]], summary=place[1])
+    return result | {
+        "tags": [{"name": title, "description": intro} for title, intro, _each in SECTIONS],
+        "paths": paths,
+    }
