@@ -19,5 +19,6 @@ class StaffLoginForm(AuthenticationForm):
             with rates.guessing(self.request, self.cleaned_data["username"]):
                 return super().clean()
         except Throttled as error:
-            message = _("Too many wrong passwords. Try again in %d min.") % math.ceil(error.wait / rates.MINUTE)
+            minutes = math.ceil(error.wait / rates.MINUTE)  # type: ignore[attr-defined]  # The stubs lack it.
+            message = _("Too many wrong passwords. Try again in %d min.") % minutes
             raise ValidationError(message, code="throttled") from error

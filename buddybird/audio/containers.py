@@ -89,7 +89,7 @@ class SoundTrack:
     def _frames(self) -> Iterator[av.AudioFrame]:
         """All that decodes. Silence stands for what is lost, so that later times are a player's."""
         start = self.container.start_time
-        due = None if start is None else start / av.time_base
+        due: float | None = None if start is None else start / av.time_base
         decoded = damaged = False
         for packet in self._packets():
             try:
@@ -154,7 +154,7 @@ def _silence(seconds: float, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
 
 def _from_pcm(frame: av.AudioFrame) -> Channels:
     """What the resampler would give, without the cost of setting one up."""
-    return frame.to_ndarray().reshape(frame.samples, -1).T * np.float32(2**-15)
+    return np.multiply(frame.to_ndarray().reshape(frame.samples, -1).T, 2**-15, dtype=np.float32)
 
 
 def _resampled(frames: Iterator[av.AudioFrame], rate: int) -> Iterator[Channels]:
