@@ -86,7 +86,7 @@ def _load_table(model: type[Model], folder: Path, columns: list[str]) -> int:
 
 def _fields(model: type[Model]) -> dict[str, Field]:
     stored = model._meta.local_concrete_fields  # type: ignore[attr-defined]
-    return {field.column: field for field in stored if not field.generated}
+    return {str(field.column): field for field in stored if not field.generated}
 
 
 def _preparer(fields: Sequence[Field]) -> Callable[[list[Any]], list[Any]]:

@@ -23,7 +23,7 @@ class PeerGone(Exception):
 
 async def read_request(scope: Scope, receive: Receive, body: IO[bytes]) -> WSGIEnvironment:
     """A body that is too large, too slow or cannot be kept is left unread, for `api.limits` to refuse."""
-    environ = _environ(scope) | {"wsgi.input": body}
+    environ: WSGIEnvironment = _environ(scope) | {"wsgi.input": body}
     limit = largest_body(environ.get("CONTENT_TYPE", ""))
     if int(environ.get("CONTENT_LENGTH", 0)) <= limit:
         try:
