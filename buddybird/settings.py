@@ -203,12 +203,16 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
         "OutcomeEnum": "buddybird.households.models.Outcome",
         "SpeechStateEnum": ["pending", "ready", "failed"],
     },
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "buddybird.api.docs.contents.arrange",
+        "buddybird.api.docs.examples.add_examples",
+    ],
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_AUTHENTICATION": [],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
 }
 
 # Mail. Without a server, each message is written to a file.

@@ -3,9 +3,11 @@ FROM python:3.11-slim-bookworm AS build
 # PyPI's torch brings several GB of CUDA, which only an evaluation worker with a GPU has a use for.
 ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
 ENV PATH=/opt/buddybird/bin:$PATH PIP_NO_CACHE_DIR=1
-RUN python -m venv /opt/buddybird && pip install --index-url "$TORCH_INDEX" torch==2.13.0
+COPY constraints.txt /source/
+RUN python -m venv /opt/buddybird \
+    && pip install --no-deps --index-url "$TORCH_INDEX" --constraint /source/constraints.txt torch
 COPY . /source
-RUN pip install '/source[production]'
+RUN pip install --constraint /source/constraints.txt '/source[production]'
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home buddybird && install --directory --owner buddybird /cache
