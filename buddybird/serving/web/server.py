@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,8 @@ from uvicorn.protocols.http.h11_impl import H11Protocol
 from buddybird.serving.web.bridge import Bridge
 from buddybird.serving.web.incoming import Receive, Scope
 from buddybird.serving.web.outgoing import BLOCK_BYTES, Send
+
+TCP_NOTSENT_LOWAT = 0x201 if sys.platform == "darwin" else 25  # Some builds of Python, such as conda's, lack the name.
 
 
 class Connection(H11Protocol):
@@ -32,7 +35,7 @@ class Connection(H11Protocol):
         if peer.family != socket.AF_UNIX:
             peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             # Or the kernel queues megabytes, and a slow reader's progress shows too late to save it.
-            peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, BLOCK_BYTES)
+            peer.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, BLOCK_BYTES)
         self._peer = transport
         self._restart_timer()
 
