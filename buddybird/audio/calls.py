@@ -28,6 +28,23 @@ def call(rng: np.random.Generator) -> Samples:
     return with_peak(np.concatenate(notes))
 
 
+def tune(rng: np.random.Generator) -> np.ndarray:
+    """Two to four notes, level or gliding: the octaves from the key at each sample, and NaN in the rests."""
+    notes = []
+    for _ in range(rng.integers(2, 5)):
+        turns = rng.uniform(-0.45, 0.45) + rng.choice([0.02, 0.3]) * rng.standard_normal(3)
+        notes += [np.interp(np.linspace(0, 2, int(rng.uniform(0.1, 0.28) * SAMPLE_RATE)), range(3), turns)]
+        notes += [np.full(int(rng.uniform(0.02, 0.08) * SAMPLE_RATE), np.nan)]
+    return np.concatenate(notes)
+
+
+def whistled(octaves: np.ndarray, rng: np.random.Generator) -> Samples:
+    """A `tune` in any key, by anyone: a person's whistle and a bird's sound the same."""
+    pitch = rng.uniform(1100, 2600) * 2 ** (np.nan_to_num(octaves) + 0.015 * wander(len(octaves), 8, rng))
+    sounding = np.convolve(np.isfinite(octaves), np.hanning(200) / 100, "same")
+    return with_peak(harmonics(pitch, rng.uniform(0.01, 0.15) ** np.arange(3.0)) * sounding)
+
+
 def amid(sound: Samples, calls: Sequence[Samples], rng: np.random.Generator) -> Samples:
     """The sound with the first call before it and the second, if given, after; or the other way round."""
     gap = np.zeros(int(rng.uniform(0.03, 0.25) * SAMPLE_RATE), dtype=np.float32)

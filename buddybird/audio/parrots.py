@@ -3,22 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.grains import HERTZ, STEP, spectra_of, spliced, synthesised, uneven_timing
 from buddybird.audio.level import rms, sped_up, with_peak
 from buddybird.audio.rooms import band_limited, wander
-
-FRAME = 512
-STEP = 128
-_HANN = np.hanning(FRAME + 1)[:-1]
-_HERTZ = np.fft.rfftfreq(FRAME, 1 / SAMPLE_RATE)
 
 
 def spliced_parrot(speech: Samples, rng: np.random.Generator, factors: tuple[float, float] = (1.12, 1.6)) -> Samples:
     """Keeps the person's waveform: plays it faster, splices it back to a bird's timing, and roughens it."""
     factor = rng.uniform(*factors)
-    voice = _spliced(sped_up(speech, factor), factor * rng.uniform(0.75, 1.25), rng)
+    faster = sped_up(speech, factor)
+    voice = spliced(faster, uneven_timing(len(faster) // STEP + 1, factor * rng.uniform(0.75, 1.25), rng))
     seconds = np.arange(len(voice)) / SAMPLE_RATE
     voice = voice * (1 + rng.uniform(0, 0.6) * np.sin(2 * np.pi * rng.uniform(25, 140) * seconds))
     voice = np.tanh(with_peak(band_limited(voice, rng.uniform(300, 1000), 7500)) * rng.uniform(0.5, 5))
@@ -27,24 +23,24 @@ def spliced_parrot(speech: Samples, rng: np.random.Generator, factors: tuple[flo
 
 def syrinx_parrot(speech: Samples, rng: np.random.Generator) -> Samples:
     """Keeps only the word's blurred spectral outline, and sounds it with a bird's own source."""
-    spectra = np.abs(_spectra(speech)) + 1e-5
-    spectra = spectra[_timing(len(spectra), rng.uniform(0.75, 1.3), rng).round().astype(int)]
+    spectra = np.abs(spectra_of(speech)) + 1e-5
+    spectra = spectra[uneven_timing(len(spectra), rng.uniform(0.75, 1.3), rng).round().astype(int)]
     cepstra = np.fft.irfft(np.log(spectra))
     detail = rng.integers(18, 36)
     cepstra[:, detail : 1 - detail] = 0
     # A short vocal tract raises the first formant more than the later ones.
-    source_hertz = _HERTZ / np.interp(_HERTZ, [500, 2500], [rng.uniform(1.1, 1.7), rng.uniform(1.0, 1.4)])
-    outline = np.exp([np.interp(source_hertz, _HERTZ, row) for row in np.fft.rfft(cepstra).real])
-    low_share = np.square(spectra[:, _HERTZ < 2000]).sum(axis=1) / np.square(spectra).sum(axis=1)
+    source_hertz = HERTZ / np.interp(HERTZ, [500, 2500], [rng.uniform(1.1, 1.7), rng.uniform(1.0, 1.4)])
+    outline = np.exp([np.interp(source_hertz, HERTZ, row) for row in np.fft.rfft(cepstra).real])
+    low_share = np.square(spectra[:, HERTZ < 2000]).sum(axis=1) / np.square(spectra).sum(axis=1)
     voicing = np.clip(2 * low_share - 0.6, 0, 1)[:, None] * rng.uniform(0.65, 1)
 
     length = (len(outline) - 1) * STEP
     pitch = np.exp(rng.uniform(np.log(200), np.log(750)) + rng.uniform(0.05, 0.25) * wander(length, 4, rng))
     pitch *= 1 + rng.uniform(0, 0.04) * wander(length, 150, rng)
     tone = harmonics(pitch, np.ones(int(7800 / pitch.min())))
-    source = voicing * _spectra(tone / rms(tone)) + (1 - voicing) * _spectra(rng.standard_normal(length))
-    ringing = 1 + rng.uniform(0, 5) * np.exp(-0.5 * ((_HERTZ - rng.uniform(1500, 3800)) / 700) ** 2)
-    voice = _overlap_added(np.fft.irfft(source * outline * ringing))[FRAME // 2 : -FRAME // 2]
+    source = voicing * spectra_of(tone / rms(tone)) + (1 - voicing) * spectra_of(rng.standard_normal(length))
+    ringing = 1 + rng.uniform(0, 5) * np.exp(-0.5 * ((HERTZ - rng.uniform(1500, 3800)) / 700) ** 2)
+    voice = synthesised(source * outline * ringing)
     return with_peak(np.tanh(with_peak(band_limited(voice, rng.uniform(250, 900), 7500)) * rng.uniform(0.5, 3)))
 
 
@@ -60,31 +56,3 @@ def harmonics(pitch: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     orders = np.arange(1, len(strengths) + 1, dtype=np.float32)[:, None]
     partials = np.sin(orders * phase.astype(np.float32)) * (orders * pitch.astype(np.float32) < 7800)
     return strengths.astype(np.float32) @ partials
-
-
-def _timing(steps: int, stretch: float, rng: np.random.Generator) -> np.ndarray:
-    """The source step for each step of an unevenly paced rendition."""
-    count = max(4, round(steps * stretch))
-    progress = np.cumsum(np.exp(0.25 * wander(count, 5 * STEP, rng)))
-    return (progress - progress[0]) / (progress[-1] - progress[0]) * (steps - 1)
-
-
-def _spliced(samples: Samples, stretch: float, rng: np.random.Generator) -> np.ndarray:
-    """Changes the length and not the pitch: each grain is cut where it best continues the last."""
-    slack = 80
-    padded = np.pad(samples, (slack + FRAME // 2, 2 * FRAME + slack))
-    starts = [slack]
-    for step in _timing(len(samples) // STEP + 1, stretch, rng)[1:]:
-        earliest = round(step * STEP)
-        continuation = padded[starts[-1] + STEP :][:FRAME]
-        starts.append(earliest + int(np.correlate(padded[earliest:][: FRAME + 2 * slack], continuation).argmax()))
-    return _overlap_added(sliding_window_view(padded, FRAME)[starts])[FRAME // 2 : -FRAME // 2]
-
-
-def _spectra(samples: np.ndarray) -> np.ndarray:
-    return np.fft.rfft(sliding_window_view(np.pad(samples, FRAME // 2), FRAME)[::STEP] * _HANN)
-
-
-def _overlap_added(grains: np.ndarray) -> np.ndarray:
-    positions = np.arange(len(grains))[:, None] * STEP + np.arange(FRAME)
-    return np.bincount(positions.ravel(), (grains * _HANN).ravel())

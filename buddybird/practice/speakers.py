@@ -36,7 +36,7 @@ def speak(speaker: str, language: str, word: str, rng: np.random.Generator) -> S
         sounds = _espeak(word, "-v", language, "-q", "--ipa").decode().strip()
         sounds, slowness = sounds if language == "en-us" else sounds.translate(_ACCENT), rng.uniform(1, 1.4)
         # Given one word, Piper now and then rambles on after it.
-        speech = min((_piper(speaker, sounds, slowness) for _ in range(2)), key=len)
+        speech = min((piper(speaker, sounds, slowness) for _ in range(2)), key=len)
     return with_peak(speech[trim(speech, 40)], 0.7)
 
 
@@ -44,7 +44,7 @@ def _espeak(word: str, *options: str) -> bytes:
     return subprocess.run(["espeak-ng", *options], input=word.encode(), capture_output=True, check=True).stdout
 
 
-def _piper(speaker: str, sounds: str, slowness: float) -> Samples:
+def piper(speaker: str, sounds: str, slowness: float) -> Samples:
     session, config = _piper_model(speaker)
     known = config["phoneme_id_map"]
     ids = [index for sound in f"^{sounds}." if sound in known for index in known[sound] + known["_"]] + known["$"]

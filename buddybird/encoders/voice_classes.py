@@ -1,0 +1,13 @@
+"""What the shipped encoder tells apart in each frame."""
+
+from enum import IntEnum
+
+
+class Voice(IntEnum):
+    """Where sounds overlap, a frame belongs to whoever talks the loudest, however loud a call beside them is."""
+
+    NOBODY = 0
+    PERSON = 1
+    SMALL_BIRD = 2
+    LARGE_BIRD = 3
+    CALL = 4

@@ -1,0 +1,69 @@
+"""What the encoder is trained to do: find the same moment in another voice, and tell whose voice a frame is."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from buddybird.encoders.network import WIDTH
+from buddybird.encoders.voice_classes import Voice
+from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, Scene
+
+TELLING_LAYERS = (2, 3, 4)
+DIMENSIONS = 128
+TEMPERATURE = 0.1
+# In frames. Alignment is not exact, so a near miss is neither right nor wrong.
+SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
+VOICE_WEIGHT = 0.5
+
+
+class Heads(nn.Module):
+    """Linear in a judge's features, so that they fold into a projection and a probe."""
+
+    def __init__(self, sample: Sequence[torch.Tensor]) -> None:
+        super().__init__()
+        features = side_by_side(sample)
+        self.register_buffer("mean", features.mean(dim=0))
+        self.register_buffer("scale", features.std(dim=0))
+        self.sounds = nn.Linear(len(TELLING_LAYERS) * WIDTH, DIMENSIONS, bias=False)
+        self.voices = nn.Linear(len(TELLING_LAYERS) * WIDTH, len(Voice))
+
+    def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+        features = (side_by_side(states) - self.mean) / self.scale
+        return functional.normalize(self.sounds(features)), self.voices(features) / 4
+
+
+def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
+    return torch.cat([functional.normalize(states[layer].flatten(0, 1)) for layer in TELLING_LAYERS], dim=1)
+
+
+def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
+    voice, pair, moment = (
+        torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes])) for name in ("voice", "pair", "moment")
+    )
+    side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
+    return {
+        "moments": _contrast(sounds, pair, moment.float(), side),
+        "voices": VOICE_WEIGHT * _whose(voices, voice, torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)),
+    }
+
+
+def _contrast(sounds: torch.Tensor, pair: torch.Tensor, moment: torch.Tensor, side: torch.Tensor) -> torch.Tensor:
+    """InfoNCE. A frame's rivals are all other frames, calls and silence too, but for its own utterance."""
+    same_pair, apart = pair[:, None] == pair, (moment[:, None] - moment).abs()
+    across = same_pair & (side[:, None] != side)
+    right = across & (apart <= SAME_MOMENT)
+    counted = right | ~same_pair | (across & (apart > NEAR_MOMENT))
+    anchors = right.any(dim=1)
+    logits = sounds[anchors] @ sounds.T / TEMPERATURE
+    total, found = (logits.masked_fill(~mask[anchors], -1e4).logsumexp(dim=1) for mask in (counted, right))
+    return (total - found).mean()
+
+
+def _whose(logits: torch.Tensor, voice: torch.Tensor, utterance: torch.Tensor) -> torch.Tensor:
+    """Of each frame, and of each utterance's mean, which is what the voice check asks."""
+    members = (utterance[utterance != UNLABELLED].unique()[:, None] == utterance).float()
+    pooled = functional.cross_entropy(functional.normalize(members, p=1) @ logits, voice[members.argmax(dim=1)])
+    return functional.cross_entropy(logits, voice, ignore_index=UNLABELLED) + pooled

@@ -1,0 +1,141 @@
+"""A training batch: short scenes of a home, in which each stretch of speech is heard twice, in two voices."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from buddybird.audio.calls import call, tune, whistled
+from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.grains import STEP
+from buddybird.audio.level import loudness_dbfs, sped_up, trim
+from buddybird.audio.rooms import hiss
+from buddybird.encoders.encoder import HOP
+from buddybird.encoders.voice_classes import Voice
+from buddybird.training.channels import reverberated, transmitted
+from buddybird.training.corpus import Corpus, Parallel
+from buddybird.training.talkers import Rendition, large_bird, person, small_bird
+
+FRAMES = 112
+# The first are as quiet as references are. Each pair has one side in the first half of the scenes.
+SCENES, QUIET_SCENES = 12, 3
+SHORTEST = 12
+UNLABELLED = -1
+WHISTLED_SHARE = 0.03
+
+
+@dataclass
+class Scene:
+    """For each frame: its voice, which pair it belongs to, and the moment of that pair's speech, in frames."""
+
+    sound: np.ndarray = field(default_factory=lambda: np.zeros(FRAMES * HOP))
+    voice: np.ndarray = field(default_factory=lambda: np.full(FRAMES, Voice.NOBODY))
+    pair: np.ndarray = field(default_factory=lambda: np.full(FRAMES, UNLABELLED))
+    moment: np.ndarray = field(default_factory=lambda: np.full(FRAMES, np.nan))
+    filled: int = 0
+
+    def add(self, samples: np.ndarray, voice: Voice, rng: np.random.Generator) -> slice:
+        """After what is there, and cut at the scene's end. Gives its frames."""
+        frames = slice(self.filled, min(FRAMES, self.filled + len(samples) // HOP))
+        samples = samples[: (frames.stop - frames.start) * HOP]
+        edge = np.minimum(np.arange(len(samples)), np.arange(len(samples))[::-1])
+        self.sound[frames.start * HOP : frames.stop * HOP] = _at(samples, rng.uniform(-6, 6)) * (edge / 200).clip(max=1)
+        self.voice[frames.start : frames.stop + 5] = UNLABELLED  # The echo is nobody's fault.
+        self.voice[frames] = voice
+        self.filled = frames.stop + int(rng.choice([0, 2, 5, 9, 16]))
+        return frames
+
+    def say(self, said: Rendition, pair: int, compared: bool, rng: np.random.Generator) -> None:
+        frames = self.add(said.samples, said.voice, rng)
+        count = frames.stop - frames.start
+        power = np.square(said.samples[: count * HOP]).reshape(count, HOP).mean(axis=1)
+        moments = np.interp(np.arange(count) * HOP / STEP, np.arange(len(said.source)), said.source) / HOP
+        self.pair[frames] = pair
+        audible = np.convolve(power > power.max() / 10**3.5, np.ones(3), "same") > 0
+        self.moment[frames] = np.where(audible & compared, moments, np.nan)
+
+    def fits(self, said: Rendition) -> bool:
+        return self.filled + 0.7 * len(said.samples) / HOP < FRAMES - 3
+
+
+def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[Scene]:
+    scenes = [Scene(filled=int(rng.integers(8))) for _ in range(SCENES)]
+    for pair in range(4 * SCENES):
+        one, other = (min(half, key=lambda scene: scene.filled) for half in (scenes[: SCENES // 2], scenes[SCENES // 2 :]))
+        if max(one.filled, other.filled) > FRAMES - 2 * SHORTEST:
+            break
+        taught, heard, compared = _pair(corpus, rng)
+        quiet = any(one is scene for scene in scenes[:QUIET_SCENES])
+        if rng.random() < (0.1 if quiet else 0.45):
+            taught, heard = heard, taught
+        if one.fits(taught) and other.fits(heard):
+            one.say(taught, pair, compared, rng)
+            other.say(heard, pair, compared, rng)
+        for scene in (other,) if quiet else (one, other):
+            if scene.filled < FRAMES - SHORTEST and rng.random() < 0.3:
+                is_call = rng.random() < 0.65
+                sound = _call(corpus, rng) if is_call else _any(corpus.noises, rng)
+                scene.add(_excerpt(sound, rng.uniform(0.2, 0.6), rng), Voice.CALL if is_call else Voice.NOBODY, rng)
+    for index, scene in enumerate(scenes):
+        _record(scene, corpus, rng, quiet=index < QUIET_SCENES)
+    return scenes
+
+
+def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Rendition, bool]:
+    """A person, and most often a bird. The `source` of both counts in samples of the first recording."""
+    if rng.random() < WHISTLED_SHARE:
+        octaves = tune(rng)
+        steps = np.arange(len(octaves) // STEP + 1) * STEP
+        one, other = (Rendition(whistled(octaves, rng), steps, Voice.CALL) for _ in range(2))
+        return one, other, True
+    parallel = _speech(corpus, rng)
+    frames = min(len(parallel.path) - 1, int(rng.uniform(20, 45)))
+    start = int(rng.integers(len(parallel.path) - frames))
+    path = parallel.path[start : start + frames + 1]
+    first, second = parallel.first[start * HOP : (start + frames) * HOP], parallel.second[int(path[0]) : int(path[-1])]
+    if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
+        return _pair(corpus, rng)
+    heard = (person, small_bird, large_bird)[rng.choice(3, p=[0.14, 0.48, 0.38])](second, rng)
+    source = np.interp(heard.source, path - path[0], np.arange(len(path)) * HOP)
+    return person(first, rng), replace(heard, source=source), parallel.compared
+
+
+def _record(scene: Scene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
+    """Puts talk, chatter or noise beneath the scene, and sends it through a room and a phone."""
+    beneath = None if quiet and rng.random() < 0.8 else rng.choice(["talk", "calls", "noise", None], p=[0.27, 0.25, 0.28, 0.2])
+    if beneath:
+        source, (low, high) = {
+            "talk": (lambda: _speech(corpus, rng).first, (-22, -9)),
+            "calls": (lambda: _call(corpus, rng), (-18, -8 if quiet else 1)),
+            "noise": (lambda: _any(corpus.noises, rng), (-32, -18 if quiet else -7)),
+        }[beneath]
+        bed = np.concatenate([_at(_excerpt(source(), 1.5, rng), 0) for _ in range(4)])
+        scene.sound += np.resize(bed, len(scene.sound)) * 10 ** (rng.uniform(low, high) / 20)
+        if beneath != "noise":
+            scene.voice[scene.voice == Voice.NOBODY] = UNLABELLED
+    sound = reverberated(scene.sound, rng, near=quiet or rng.random() < 0.1)
+    floor = _at(hiss(len(sound), rng), loudness_dbfs(sound) - rng.uniform(*((35, 80) if quiet else (15, 55))))
+    scene.sound = transmitted(sound + floor, rng)
+
+
+def _speech(corpus: Corpus, rng: np.random.Generator) -> Parallel:
+    recordings = corpus.speech[rng.choice(len(corpus.speech), p=[share for share, _ in corpus.speech])][1]
+    return recordings[rng.integers(len(recordings))]
+
+
+def _call(corpus: Corpus, rng: np.random.Generator) -> Samples:
+    return call(rng) if rng.random() < 0.12 else _any(corpus.calls, rng)
+
+
+def _any(sounds: list[Samples], rng: np.random.Generator) -> Samples:
+    sound = sounds[rng.integers(len(sounds))]
+    return sped_up(sound[trim(sound, 15)], rng.uniform(0.65, 1.3))
+
+
+def _excerpt(sound: Samples, seconds: float, rng: np.random.Generator) -> Samples:
+    length = int(seconds * SAMPLE_RATE)
+    excerpt = sound[rng.integers(max(1, len(sound) - length)) :][:length]
+    return np.pad(excerpt, (0, max(0, 4 * HOP - len(excerpt))))
+
+
+def _at(samples: np.ndarray, dbfs: float) -> np.ndarray:
+    return samples * 10 ** ((dbfs - loudness_dbfs(samples)) / 20)
