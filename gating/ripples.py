@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.encoders.spectra import WHISPER_HOP, WINDOW, whisper_power
+from buddybird.encoders.spectra import WHISPER_HOP, mel_bands, whisper_power
 
 BANDS = 64
 LOWEST_HZ = 100
@@ -27,7 +27,7 @@ def ripples(samples: Samples) -> np.ndarray:
     """The log strength of each rate and scale in each region of the spectrum, pooled over time in four ways."""
     from scipy import fft
 
-    power = whisper_power(samples, tail=max(0, SHORTEST - len(samples))) @ mel_bands()
+    power = whisper_power(samples, tail=max(0, SHORTEST - len(samples))) @ _bands()
     levels = np.log(power + FLOOR * power.max() + 1e-20)
     # The padding keeps the clip's end from wrapping round to its start.
     hertz = fft.fftfreq(fft.next_fast_len(len(levels) + 16), WHISPER_HOP / SAMPLE_RATE)
@@ -42,13 +42,8 @@ def ripples(samples: Samples) -> np.ndarray:
 
 
 @cache
-def mel_bands() -> np.ndarray:
-    """[bins, bands] on Slaney's scale. To ask librosa would cost each worker 2 s and 135 MB."""
-    # The scale is linear up to mel 15, which is 1 kHz, and then takes 27 mels to rise 6.4 times.
-    mels = np.linspace(LOWEST_HZ * 15 / 1000, 15 + 27 * np.log(SAMPLE_RATE / 2000) / np.log(6.4), BANDS + 2)
-    edges = 1000 * np.where(mels < 15, mels / 15, 6.4 ** ((mels - 15) / 27))
-    hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
-    triangles = np.column_stack([np.interp(hertz, edges[band : band + 3], [0, 1, 0]) for band in range(BANDS)])
+def _bands() -> np.ndarray:
+    triangles, _ = mel_bands(BANDS, LOWEST_HZ)
     return (triangles / triangles.sum(axis=0)).astype(np.float32)
 
 

@@ -1,24 +1,43 @@
 """The first layers of each encoder family as a graph. State n is transformers' `hidden_states[n]`."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
 from onnx import TensorProto
 
 from buddybird.encoders.graph import Graph, array, integers
-from buddybird.encoders.pretrained import Pretrained
+from buddybird.encoders.network import REACH, Network
+
+if TYPE_CHECKING:  # transformers takes seconds to import, and the shipped encoder needs none of it.
+    from buddybird.encoders.pretrained import Pretrained
+
+ATTENTION_BLOCK = 24
 
 
-def whisper_states(graph: Graph, power: str, pretrained: Pretrained) -> list[str]:
+def whisper_states(graph: Graph, power: str, pretrained: "Pretrained") -> list[str]:
     model, depth = pretrained.model, pretrained.depth
     mel = _log_mel(graph, power, pretrained.extractor.mel_filters.astype(np.float32))
     frames = graph.gelu(graph.convolution(mel, model.conv1, exact=True))
     frames = graph.gelu(graph.convolution(frames, model.conv2))
     positions = graph.op("Slice", array(model.embed_positions.weight), integers(0), graph.length(frames))
-    states = [graph.op("Add", frames, positions)]
-    for layer in model.layers[:depth]:
-        attended = graph.attention(graph.norm(states[-1], layer.self_attn_layer_norm), layer.self_attn)
+    return _whisper_layers(graph, graph.op("Add", frames, positions), model.layers[:depth], graph.attention)
+
+
+def shipped_states(graph: Graph, mel: str, network: Network, depth: int) -> list[str]:
+    def attention(frames: str, block: Any) -> str:
+        return graph.local_attention(frames, block, array(block.bias(ATTENTION_BLOCK + 2 * REACH))[:, REACH:-REACH])
+
+    frames = graph.gelu(graph.convolution(mel, network.conv1, exact=True))
+    frames = graph.op("Add", graph.gelu(graph.convolution(frames, network.conv2)), array(network.offset))
+    return _whisper_layers(graph, frames, network.layers[:depth], attention)
+
+
+def _whisper_layers(graph: Graph, frames: str, layers: Any, attention: Callable[[str, Any], str]) -> list[str]:
+    states = [frames]
+    for layer in layers:
+        attended = attention(graph.norm(states[-1], layer.self_attn_layer_norm), layer.self_attn)
         frames = graph.op("Add", states[-1], attended)
         fed = graph.feed_forward(graph.norm(frames, layer.final_layer_norm), layer.fc1, layer.fc2)
         states.append(graph.op("Add", frames, fed))
@@ -36,7 +55,7 @@ def is_base_wav2vec(config: Any) -> bool:
     )
 
 
-def wav2vec_states(graph: Graph, waveform: str, pretrained: Pretrained) -> list[str]:
+def wav2vec_states(graph: Graph, waveform: str, pretrained: "Pretrained") -> list[str]:
     model, depth = pretrained.model, pretrained.depth
     if pretrained.extractor.do_normalize:
         waveform = graph.op("LayerNormalization", waveform, _number(1), axis=0, epsilon=1e-7)

@@ -1,15 +1,19 @@
 """A model's files, from the operator's folder or from the Hugging Face hub."""
 
 import hashlib
+import logging
 import os
 import time
 from pathlib import Path
 
-from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.presets import PRESETS, SHIPPED
+
+logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 4)
 FOLDER_REVISION = "sha256-"
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+SHIPPED_FOLDER = Path(__file__).with_name("shipped")
 
 
 class ModelError(Exception):
@@ -38,8 +42,8 @@ def local_folder(name: str) -> Path | None:
 
 def current_revision(name: str) -> str:
     """What a new version pins: the folder's digest, or a commit on the hub."""
-    if folder := local_folder(name):
-        return folder_revision(folder)
+    if folders := _folders(name):
+        return folder_revision(folders[0])
     preset = PRESETS[name]
     return preset.revision or hub_file(preset.repository, "config.json", "main").parent.name
 
@@ -56,9 +60,21 @@ def model_folder(name: str, revision: str) -> Path:
     return folder
 
 
+def discard_damaged(folder: Path) -> None:
+    """Has the next `model_folder` download those weights again that differ from the digest which the hub gave."""
+    for link in (folder / file for file in WEIGHT_FILES if (folder / file).is_symlink()):
+        # The hub's cache names a large file after its SHA-256.
+        if len((blob := link.resolve()).name) == 64 and file_digest(blob).hex() != blob.name:
+            logger.error("%s is damaged, and is downloaded again.", link)
+            link.unlink()
+            blob.unlink()
+
+
 def pinned_folder(name: str, revision: str) -> Path:
-    folder = local_folder(name)
-    if not folder or folder_revision(folder) != revision:
+    folder = next((folder for folder in _folders(name) if folder_revision(folder) == revision), None)
+    if not folder and name == SHIPPED:
+        raise ModelError(f"{SHIPPED_FOLDER} is damaged, or this version was made from other weights than those in it.")
+    if not folder:
         raise ModelError(f"This version was made from other files than those in $BUDDYBIRD_WEIGHTS/{name}.")
     return folder
 
@@ -67,9 +83,17 @@ def folder_revision(folder: Path) -> str:
     digest = hashlib.sha256()
     for path in sorted(folder.rglob("*")):
         if path.is_file() and not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(file_digest(path))
     return FOLDER_REVISION + digest.hexdigest()[:24]
+
+
+def file_digest(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+
+
+def _folders(name: str) -> list[Path]:
+    return [folder for folder in (local_folder(name), SHIPPED_FOLDER if name == SHIPPED else None) if folder]
 
 
 def hub_file(repository: str, file: str, revision: str) -> Path:

@@ -44,8 +44,18 @@ class Encoder:
         """From `PRESET[:LAYER]`. Only wav2vec needs balancing, and families with no 8-bit graph run in float32."""
         name, layer = parse_encoder(text)
         if (family := PRESETS[name].family) != "wav2vec" and precision != "float32":
-            precision = "int8" if family == "whisper" else "float32"
+            precision = "int8" if family in ("whisper", "buddybird") else "float32"
         return cls(name, layer, revision or current_revision(name), precision)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a frame depends only on the sound near it, as in our own, which was trained on birds as they are."""
+        return PRESETS[self.preset].family == "buddybird"
+
+    @property
+    def served(self) -> Self:
+        """As gates and judges use it."""
+        return replace(self, slowed=not self.is_local)
 
     @property
     def title(self) -> str:

@@ -1,6 +1,7 @@
 """A small vocabulary for writing an encoder as an ONNX graph. Every tensor is [frames, channels]."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,10 +26,14 @@ def integers(*values: int) -> np.ndarray:
 
 
 class Graph:
-    """With `int8`, matrix products run on 8-bit weights and activations. Layers that have `levels` are balanced."""
+    """With `int8`, matrix products run on 8-bit weights and activations. Layers that have `levels` are balanced.
 
-    def __init__(self, *, int8: bool) -> None:
+    Weights of up to 63 `weight_steps` cannot overflow x86's fast signed products, so ONNX Runtime keeps to those.
+    """
+
+    def __init__(self, *, int8: bool, weight_steps: int = 127) -> None:
         self.int8 = int8
+        self.weight_steps = np.array(weight_steps, dtype=np.float32)
         self.levels: Levels = {}
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -96,6 +101,24 @@ class Graph:
         mixed = self.op("MultiHeadAttention", *heads, num_heads=block.num_heads, domain=CONTRIB)
         return self.linear(self.op("Squeeze", mixed, integers(0)), block.out_proj)
 
+    def local_attention(self, frames: str, block: Any, bias: np.ndarray) -> str:
+        """In blocks of frames, so that the cost grows with the length alone. `bias` is [heads, block, block + reach]."""
+        size, span = bias.shape[1:]
+        length, last = self.length(frames), self.op("Sub", self.length(frames), integers(1))
+        starts = self.op("Range", np.array(0), self.op("Squeeze", length), np.array(size))
+        asking, asked = (
+            self.op("Add", self.op("Unsqueeze", starts, integers(1)), steps)
+            for steps in (np.arange(size), np.arange(span) - (span - size) // 2)
+        )
+        asking_within, asked_within = (self.op("Max", self.op("Min", rows, last), integers(0)) for rows in (asking, asked))
+        projected = self.linear(frames, block.q_proj, block.k_proj, block.v_proj)
+        parts = self._node("Split", [projected], 3, {"axis": 1, "num_outputs": 3})
+        heads = map(partial(self.op, "Gather"), parts, (asking_within, asked_within, asked_within))
+        exists = self.op("Cast", self.op("Equal", asked, asked_within), to=onnx.TensorProto.INT32)
+        mixed = self.op("MultiHeadAttention", *heads, "", exists, bias[None], num_heads=block.num_heads, domain=CONTRIB)
+        joined = self.op("Slice", self.op("Flatten", mixed, axis=2), integers(0), length)
+        return self.linear(joined, block.out_proj)
+
     def feed_forward(self, frames: str, widen: torch.nn.Linear, narrow: torch.nn.Linear) -> str:
         return self.linear(self.gelu(self.linear(frames, widen)), narrow)
 
@@ -148,7 +171,7 @@ class Graph:
         return self.op("Add", product, bias) if bias.any() else product
 
     def _small_product(self, rows: str, step: str | np.ndarray, weight: np.ndarray) -> str:
-        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / MOST_STEPS
+        weight_steps = np.maximum(np.abs(weight).max(axis=0), 1e-12) / self.weight_steps
         small_weight = np.round(weight / weight_steps).astype(np.int8)
         return self.op("MatMulIntegerToFloat", rows, small_weight, step, weight_steps, ZERO_POINT, domain=CONTRIB)
 

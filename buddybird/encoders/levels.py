@@ -1,15 +1,16 @@
 """How loud each channel runs inside a wav2vec model, which its 8-bit graph needs to know."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.encoders.pretrained import Pretrained
 
 Levels = dict[torch.nn.Module, np.ndarray]
 
 
-def input_levels(pretrained: Pretrained) -> Levels:
+def input_levels(pretrained: Any) -> Levels:
     """Each input channel's root mean square, for the layers in which the same channels are loud on any sound."""
     levels: Levels = {}
 

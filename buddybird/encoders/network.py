@@ -4,6 +4,9 @@ Attention reaches REACH frames each way and knows only how far apart two frames 
 the same wherever it lies in a recording, and however that is cut into pieces.
 """
 
+from pathlib import Path
+
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
@@ -15,6 +18,9 @@ LAYERS = 4
 FEED_FORWARD = 1024
 REACH = 12
 OUT_OF_REACH = -1e4
+# Stored, a large layer has this many steps each side of zero, as in its graph.
+WEIGHT_STEPS = 63
+NETWORK_FILE = "network.npz"
 
 
 class Attention(nn.Module):
@@ -65,6 +71,24 @@ class Network(nn.Module):
         for layer in self.layers:
             states.append(layer(states[-1]))
         return states
+
+
+def save_network(network: Network, folder: Path) -> None:
+    arrays = {}
+    for name, tensor in network.state_dict().items():
+        arrays[name] = weight = tensor.numpy()
+        if name.endswith("weight") and weight.ndim > 1 and name != "conv1.weight":
+            step = np.abs(weight).max(axis=tuple(range(1, weight.ndim)), keepdims=True) / WEIGHT_STEPS
+            arrays |= {name: np.round(weight / step).astype(np.int8), f"{name}.step": step}
+    np.savez_compressed(folder / NETWORK_FILE, allow_pickle=False, **arrays)
+
+
+def load_network(folder: Path) -> Network:
+    network = Network()
+    with np.load(folder / NETWORK_FILE, allow_pickle=False) as arrays:
+        weights = {name: arrays[name] * arrays.get(f"{name}.step", 1) for name in network.state_dict()}
+    network.load_state_dict({name: torch.from_numpy(weight) for name, weight in weights.items()})
+    return network.eval()
 
 
 def by_head(frames: torch.Tensor) -> torch.Tensor:

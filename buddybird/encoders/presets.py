@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Family = Literal["wav2vec", "whisper", "w2v-bert", "mfcc"]
+Family = Literal["buddybird", "wav2vec", "whisper", "w2v-bert", "mfcc"]
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ def allows_serving(licence: str) -> bool:
     return "-NC" not in licence
 
 
+SHIPPED = "buddybird"
+
 PRESETS: dict[str, Preset] = {
+    SHIPPED: Preset("buddybird", "", 4, 4, "Apache-2.0"),
     "contentvec": Preset(
         "wav2vec", "lengyue233/content-vec-best", 8, 12, "MIT", "ab04aa7067b99ee05cc82499bc64916b980a1967"
     ),

@@ -1,7 +1,9 @@
 """Loads encoders into ONNX Runtime, or into torch where that is the better place."""
 
 import json
+import logging
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,12 +18,16 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from buddybird.audio.decode import Samples
-from buddybird.encoders.download import ModelError, model_folder
+from buddybird.encoders.download import ModelError, discard_damaged, folder_revision, model_folder
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
-from buddybird.encoders.spectra import mfcc_states, whisper_frames, whisper_power
+from buddybird.encoders.spectra import levelled_mel, mfcc_states, whisper_frames, whisper_power
 from buddybird.home import models_dir
 
+logger = logging.getLogger(__name__)
+
+# With a leading dot, so that it is no part of what it describes.
+DIGEST_FILE = ".digest"
 GRAPH_FILE = "encoder.onnx"
 GRAPH_INPUT = "input"
 
@@ -92,7 +98,7 @@ def load(encoder: Encoder) -> Callable[[Samples], np.ndarray]:
     family = PRESETS[encoder.preset].family
     if family == "mfcc":
         return mfcc_states
-    if family == "w2v-bert" or (_hardware.gpu and encoder.precision == "float32"):
+    if family == "w2v-bert" or (_hardware.gpu and encoder.precision == "float32" and not encoder.is_local):
         from buddybird.encoders.pretrained import Pretrained
 
         folder = model_folder(encoder.preset, encoder.revision)
@@ -106,22 +112,35 @@ def load(encoder: Encoder) -> Callable[[Samples], np.ndarray]:
     def run_wav2vec(samples: Samples) -> np.ndarray:
         return np.stack(session.run(None, {GRAPH_INPUT: samples[:, None]}))
 
-    return run_whisper if family == "whisper" else run_wav2vec
+    def run_shipped(samples: Samples) -> np.ndarray:
+        return np.stack(session.run(None, {GRAPH_INPUT: levelled_mel(samples)}))
+
+    return {"whisper": run_whisper, "wav2vec": run_wav2vec, "buddybird": run_shipped}[family]
 
 
 def _compiled(encoder: Encoder) -> Path:
+    """A damaged graph still runs, and gives wrong verdicts, so it is checked at each load."""
     target = models_dir() / "encoders" / encoder.model_key
-    if target.exists():
+    if _is_whole(target):
         return target
-    weights = model_folder(encoder.preset, encoder.revision)
     with FileLock(f"{target}.lock"), tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        if not target.exists():
+        if not _is_whole(target):
+            if (target / DIGEST_FILE).exists():
+                logger.error("%s is damaged, and is made again.", target)
+            discard_damaged(model_folder(encoder.preset, encoder.revision))
             draft = Path(scratch) / "graph"
             draft.mkdir()
-            arguments = [json.dumps(asdict(encoder)), str(weights), str(draft)]
+            arguments = [json.dumps(asdict(encoder)), str(model_folder(encoder.preset, encoder.revision)), str(draft)]
             command = [sys.executable, "-m", "buddybird.encoders.compiler", *arguments]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             if done.returncode:
                 raise ModelError(f"{encoder.title} could not be prepared: {done.stderr.strip()[-1000:]}")
+            (draft / DIGEST_FILE).write_text(folder_revision(draft))
+            shutil.rmtree(target, ignore_errors=True)
             draft.rename(target)
     return target
+
+
+def _is_whole(folder: Path) -> bool:
+    digest = folder / DIGEST_FILE
+    return digest.exists() and digest.read_bytes() == folder_revision(folder).encode()

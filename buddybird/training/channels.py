@@ -13,7 +13,7 @@ def reverberated(sound: np.ndarray, rng: np.random.Generator, *, near: bool) -> 
     """With the room's and the microphone's uneven response."""
     decay = np.linspace(0, -6.9, int(rng.uniform(0.1, 0.75) * SAMPLE_RATE))
     response = rng.standard_normal(len(decay)) * np.exp(decay)
-    response *= 10 ** (-rng.uniform(*((10, 30) if near else (-3, 18))) / 20) / np.linalg.norm(response)
+    response *= 10 ** (-rng.uniform(*((10, 30) if near else (-7, 16))) / 20) / np.linalg.norm(response)
     response[0] = 1
     size = fft.next_fast_len(len(sound) + len(response), real=True)
     decibels = np.interp(fft.rfftfreq(size, 1 / SAMPLE_RATE), np.geomspace(60, 8000, 9), rng.normal(0, 3.5, 9))

@@ -14,11 +14,11 @@ from buddybird.encoders.pretrained import Pretrained
 from buddybird.encoders.spectra import levelled_mel
 from buddybird.training.corpus import Corpus
 from buddybird.training.inheritance import inherited
-from buddybird.training.objective import Heads, losses
+from buddybird.training.objective import Objective, TrainedHeads
 from buddybird.training.scenes import Scene, draw_scenes
 
 PARENT = "whisper-base:4"
-BODY_RATE, HEAD_RATE, DISTANCE_RATE = 2.5e-4, 1e-3, 5e-3
+BODY_RATE, HEAD_RATE, DISTANCE_RATE = 1.6e-4, 1e-3, 5e-3
 WARM_UP_STEPS = 50
 SAVED_EVERY = 50
 SAMPLE_BATCHES = 6
@@ -31,7 +31,7 @@ def train(corpus: Corpus, steps: int, checkpoint: Path, report: Callable[[int, d
     body = [value for name, value in model.network.named_parameters() if not name.endswith("distance_bias")]
     groups = [(body, BODY_RATE), (list(model.heads.parameters()), HEAD_RATE), (distances, DISTANCE_RATE)]
     optimiser = torch.optim.Adam([{"params": values} for values, _ in groups], betas=(0.9, 0.98), fused=True)
-    done = 0
+    losses, done = Objective(), 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
         model.load_state_dict(saved["model"])
@@ -60,7 +60,7 @@ def _untrained(corpus: Corpus) -> nn.ModuleDict:
     parent = Encoder.named(PARENT, "float32")
     mel = torch.cat([_mel(draw_scenes(corpus, np.random.default_rng([0, batch]))) for batch in range(SAMPLE_BATCHES)])
     network = inherited(Pretrained(model_folder(parent.preset, parent.revision), parent).model, mel)
-    return nn.ModuleDict({"network": network, "heads": Heads(network(mel))})
+    return nn.ModuleDict({"network": network, "heads": TrainedHeads(network(mel))})
 
 
 def _mel(scenes: Sequence[Scene]) -> torch.Tensor:

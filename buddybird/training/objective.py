@@ -1,12 +1,15 @@
 """What the encoder is trained to do: find the same moment in another voice, and tell whose voice a frame is."""
 
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
+from buddybird.encoders.heads import Heads
 from buddybird.encoders.network import WIDTH
 from buddybird.encoders.voice_classes import Voice
 from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, Scene
@@ -16,10 +19,13 @@ DIMENSIONS = 128
 TEMPERATURE = 0.1
 # In frames. Alignment is not exact, so a near miss is neither right nor wrong.
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
+SAME_PLACE, SAME_PLACE_BONUS = 2, 2.5
+REMEMBERED_BATCHES = 2
 VOICE_WEIGHT = 0.5
+VOICE_DAMPING = 4
 
 
-class Heads(nn.Module):
+class TrainedHeads(nn.Module):
     """Linear in a judge's features, so that they fold into a projection and a probe."""
 
     def __init__(self, sample: Sequence[torch.Tensor]) -> None:
@@ -32,34 +38,62 @@ class Heads(nn.Module):
 
     def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
         features = (side_by_side(states) - self.mean) / self.scale
-        return functional.normalize(self.sounds(features)), self.voices(features) / 4
+        return functional.normalize(self.sounds(features)), self.voices(features) / VOICE_DAMPING
+
+    @torch.no_grad()
+    def folded(self) -> Heads:
+        sounds, voices = ((layer.weight / self.scale).T.numpy() for layer in (self.sounds, self.voices))
+        return Heads(self.mean.numpy(), sounds, voices / VOICE_DAMPING, self.voices.bias.numpy() / VOICE_DAMPING)
 
 
 def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([functional.normalize(states[layer].flatten(0, 1)) for layer in TELLING_LAYERS], dim=1)
 
 
-def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
-    voice, pair, moment = (
-        torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes])) for name in ("voice", "pair", "moment")
-    )
-    side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
-    return {
-        "moments": _contrast(sounds, pair, moment.float(), side),
-        "voices": VOICE_WEIGHT * _whose(voices, voice, torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)),
-    }
+@dataclass(frozen=True)
+class Frames:
+    """A batch's frames. `place` is [frames, 2]: how many lie between each and its utterance's start, and its end."""
+
+    sounds: torch.Tensor
+    place: torch.Tensor
 
 
-def _contrast(sounds: torch.Tensor, pair: torch.Tensor, moment: torch.Tensor, side: torch.Tensor) -> torch.Tensor:
-    """InfoNCE. A frame's rivals are all other frames, calls and silence too, but for its own utterance."""
-    same_pair, apart = pair[:, None] == pair, (moment[:, None] - moment).abs()
-    across = same_pair & (side[:, None] != side)
-    right = across & (apart <= SAME_MOMENT)
-    counted = right | ~same_pair | (across & (apart > NEAR_MOMENT))
-    anchors = right.any(dim=1)
-    logits = sounds[anchors] @ sounds.T / TEMPERATURE
-    total, found = (logits.masked_fill(~mask[anchors], -1e4).logsumexp(dim=1) for mask in (counted, right))
-    return (total - found).mean()
+class Objective:
+    """It remembers the last few batches' speech, as more rivals."""
+
+    def __init__(self) -> None:
+        self._earlier: deque[Frames] = deque(maxlen=REMEMBERED_BATCHES)
+
+    def __call__(self, sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
+        voice, pair, moment, place = (
+            torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
+            for name in ("voice", "pair", "moment", "place")
+        )
+        side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
+        moments = self._contrast(Frames(sounds, place), pair, moment.float(), side)
+        self._earlier.append(Frames(sounds.detach()[pair != UNLABELLED], place[pair != UNLABELLED]))
+        utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
+        return {"moments": moments, "voices": VOICE_WEIGHT * _whose(voices, voice, utterance)}
+
+    def _contrast(self, frames: Frames, pair: torch.Tensor, moment: torch.Tensor, side: torch.Tensor) -> torch.Tensor:
+        """InfoNCE. A frame's rivals are all other frames, calls and silence too, but for its own utterance.
+
+        Those in the same place of another utterance weigh more. Otherwise the encoder learns to count
+        frames from a word's edges, and all words of one length sound alike to it.
+        """
+        same_pair, apart = pair[:, None] == pair, (moment[:, None] - moment).abs()
+        across = same_pair & (side[:, None] != side)
+        right = across & (apart <= SAME_MOMENT)
+        anchors = right.any(dim=1)
+        counted = (right | ~same_pair | (across & (apart > NEAR_MOMENT)))[anchors]
+        rivals = [frames, *self._earlier]
+        logits = frames.sounds[anchors] @ torch.cat([each.sounds for each in rivals]).T / TEMPERATURE
+        found = logits[:, : len(pair)].masked_fill(~right[anchors], -1e4).logsumexp(dim=1)
+        ours, theirs = frames.place[anchors], torch.cat([each.place for each in rivals])
+        nearest = torch.minimum(*((ours[:, edge, None] - theirs[:, edge]).abs() for edge in (0, 1)))
+        weights = SAME_PLACE_BONUS * (nearest <= SAME_PLACE)
+        weights[:, : len(pair)].masked_fill_(same_pair[anchors], 0).masked_fill_(~counted, -1e4)
+        return ((logits + weights).logsumexp(dim=1) - found).mean()
 
 
 def _whose(logits: torch.Tensor, voice: torch.Tensor, utterance: torch.Tensor) -> torch.Tensor:

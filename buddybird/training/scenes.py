@@ -25,12 +25,13 @@ WHISTLED_SHARE = 0.03
 
 @dataclass
 class Scene:
-    """For each frame: its voice, which pair it belongs to, and the moment of that pair's speech, in frames."""
+    """For each frame: its voice, its pair, the moment of that pair's speech, and its distance from either edge."""
 
     sound: np.ndarray = field(default_factory=lambda: np.zeros(FRAMES * HOP))
     voice: np.ndarray = field(default_factory=lambda: np.full(FRAMES, Voice.NOBODY))
     pair: np.ndarray = field(default_factory=lambda: np.full(FRAMES, UNLABELLED))
     moment: np.ndarray = field(default_factory=lambda: np.full(FRAMES, np.nan))
+    place: np.ndarray = field(default_factory=lambda: np.full((FRAMES, 2), -FRAMES, np.int16))
     filled: int = 0
 
     def add(self, samples: np.ndarray, voice: Voice, rng: np.random.Generator) -> slice:
@@ -50,6 +51,7 @@ class Scene:
         power = np.square(said.samples[: count * HOP]).reshape(count, HOP).mean(axis=1)
         moments = np.interp(np.arange(count) * HOP / STEP, np.arange(len(said.source)), said.source) / HOP
         self.pair[frames] = pair
+        self.place[frames] = np.column_stack([np.arange(count), np.arange(count)[::-1]])
         audible = np.convolve(power > power.max() / 10**3.5, np.ones(3), "same") > 0
         self.moment[frames] = np.where(audible & compared, moments, np.nan)
 
@@ -88,14 +90,17 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
         one, other = (Rendition(whistled(octaves, rng), steps, Voice.CALL) for _ in range(2))
         return one, other, True
     parallel = _speech(corpus, rng)
-    frames = min(len(parallel.path) - 1, int(rng.uniform(20, 45)))
-    start = int(rng.integers(len(parallel.path) - frames))
-    path = parallel.path[start : start + frames + 1]
-    first, second = parallel.first[start * HOP : (start + frames) * HOP], parallel.second[int(path[0]) : int(path[-1])]
+    path, last = parallel.path, len(parallel.path) - 1
+    frames = min(last, int(rng.uniform(18, 40)))
+    start = int(rng.integers(last - frames + 1))
+    # Each side is cut elsewhere, or a frame's distance from the edges would give it away.
+    before, after = rng.integers(-8, 9, 2)
+    begins, ends = (start - np.clip([before, -before], 0, start), (start + frames + np.maximum([after, -after], 0)).clip(max=last))
+    first, second = parallel.first[begins[0] * HOP : ends[0] * HOP], parallel.second[int(path[begins[1]]) : int(path[ends[1]])]
     if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
         return _pair(corpus, rng)
-    heard = (person, small_bird, large_bird)[rng.choice(3, p=[0.14, 0.48, 0.38])](second, rng)
-    source = np.interp(heard.source, path - path[0], np.arange(len(path)) * HOP)
+    heard = (person, small_bird, large_bird)[rng.choice(3, p=[0.12, 0.55, 0.33])](second, rng)
+    source = np.interp(heard.source + path[begins[1]], path, (np.arange(len(path)) - begins[0]) * HOP)
     return person(first, rng), replace(heard, source=source), parallel.compared
 
 

@@ -6,6 +6,7 @@ People go through the same machinery as birds, so that its artefacts tell the en
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.grains import HERTZ, STEP, spectra_of, spliced, synthesised, uneven_timing
@@ -44,18 +45,19 @@ def person(speech: Samples, rng: np.random.Generator) -> Rendition:
 
 def small_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
     """A budgie's or a cockatiel's kind of voice: shrill, thin and slurred."""
-    formants = _between(1.1, 1.65, rng)
+    formants = _between(1.15, 1.95, rng)
     said, source = _revoiced(
         speech,
         rng,
         stretch=_between(0.65, 1.3, rng),
-        formants=(formants * _between(0.95, 1.2, rng), formants * _between(0.88, 1.03, rng)),
-        pitch=_between(1.2, 2.8, rng),
-        hertz=_between(170, 900, rng) if rng.random() < 0.5 else None,
+        formants=(formants * _between(0.92, 1.2, rng), formants * _between(0.92, 1.03, rng)),
+        pitch=_between(1.4, 3.2, rng),
+        hertz=_between(220, 900, rng) if rng.random() < 0.65 else None,
         roughness=rng.random(),
-        contrast=_between(0.8, 1.5, rng),
+        contrast=_between(0.65, 1.3, rng),
+        slur=rng.uniform(0, 3.5),
     )
-    said = _coloured(said, rng, bass=_between(350, 1400, rng), holes=rng.integers(2))
+    said = _coloured(said, rng, bass=_between(300, 1200, rng), treble=rng.uniform(-1, 9), holes=int(rng.random() < 0.3))
     return Rendition(_roughened(said, rng), source, Voice.SMALL_BIRD)
 
 
@@ -70,9 +72,10 @@ def large_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
         pitch=_between(0.7, 1.4, rng),
         hertz=_between(85, 300, rng) if rng.random() < 0.5 else None,
         roughness=rng.random(),
-        contrast=_between(1.0, 1.7, rng),
+        contrast=_between(0.9, 1.6, rng),
+        slur=rng.uniform(0, 1.5),
     )
-    said = _coloured(said, rng, bass=_between(300, 900, rng), holes=rng.integers(1, 4))
+    said = _coloured(said, rng, bass=_between(300, 900, rng), treble=rng.uniform(-2, 6), holes=int(rng.integers(1, 4)))
     return Rendition(_roughened(said, rng) if rng.random() < 0.5 else with_peak(said), source, Voice.LARGE_BIRD)
 
 
@@ -86,6 +89,7 @@ def _revoiced(
     hertz: float | None,
     roughness: float = 0.0,
     contrast: float = 1.0,
+    slur: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The speech's outline, with its low and high formants moved, over its own voice at `pitch` or a buzz at `hertz`."""
     power = np.square(np.abs(spectra_of(speech)))
@@ -96,6 +100,7 @@ def _revoiced(
     cepstra[:, detail : 1 - detail] = 0
     outline = np.fft.rfft(cepstra).real
     wanted = _shifted(outline, np.interp(HERTZ, [500, 2500], formants))
+    wanted = gaussian_filter1d(wanted, slur + 0.1, axis=0)
     peaks = wanted.max(axis=1, keepdims=True)
     wanted = peaks + contrast * (wanted - peaks)
     if hertz is None:
@@ -115,6 +120,7 @@ def _shifted(outline: np.ndarray, factors: np.ndarray | float) -> np.ndarray:
 def _buzz(length: int, hertz: float, roughness: float, rng: np.random.Generator) -> np.ndarray:
     """Equal harmonics, summed in closed form. A rough one jitters, and doubles its period."""
     melody = rng.uniform(0.03, 0.22) * wander(length, rng.uniform(1, 5), rng)
+    melody += max(0, rng.uniform(-0.06, 0.06)) * np.sin(2 * np.pi * rng.uniform(5, 14) * np.arange(length) / SAMPLE_RATE)
     pitch = hertz * np.exp(melody + 0.06 * roughness * rng.random() * wander(length, rng.uniform(20, 300), rng))
     phase = np.pi * np.cumsum(pitch) / SAMPLE_RATE
     pulses = np.sin((2 * int(7900 / np.median(pitch)) + 1) * phase) / np.sin(phase) - 1
@@ -122,15 +128,15 @@ def _buzz(length: int, hertz: float, roughness: float, rng: np.random.Generator)
     return pulses / rms(pulses)
 
 
-def _coloured(said: np.ndarray, rng: np.random.Generator, *, bass: float, holes: int | np.integer) -> np.ndarray:
-    """Through a bird's short tract: nothing below `bass`, a resonance, and holes."""
+def _coloured(said: np.ndarray, rng: np.random.Generator, *, bass: float, treble: float, holes: int) -> np.ndarray:
+    """Through a bird's short tract: nothing below `bass`, `treble` decibels more an octave, a resonance, and holes."""
     octaves = np.log2(HERTZ + 20)
 
     def bell(centre: float, width: float) -> np.ndarray:
         return np.exp(-0.5 * ((octaves - np.log2(centre)) / width) ** 2)
 
-    decibels = -rng.uniform(12, 36) * (np.log2(bass) - octaves).clip(0)
-    decibels -= rng.uniform(0, 30) * (octaves - np.log2(_between(2800, 8000, rng))).clip(0)
+    decibels = treble * (octaves - 10) - rng.uniform(10, 36) * (np.log2(bass) - octaves).clip(0)
+    decibels -= max(0, rng.uniform(-25, 30)) * (octaves - np.log2(_between(2800, 8000, rng))).clip(0)
     decibels += rng.uniform(0, 16) * bell(_between(1200, 3800, rng), rng.uniform(0.2, 0.7))
     for _ in range(holes):
         decibels -= rng.uniform(10, 30) * bell(_between(800, 6500, rng), rng.uniform(0.08, 0.25))
