@@ -12,7 +12,7 @@ import numpy as np
 from buddybird.encoders.encoder import Encoder
 from buddybird.labelled import quietly
 from buddybird.manifests import read_examples
-from buddybird.pipeline.defaults import SECOND_CHOICE, default_engine, shipped_gate
+from buddybird.engine.defaults import SECOND_CHOICE, default_engine, shipped_gate
 from evaluation.study.evaluate import evaluate_engine
 from evaluation.study.report import as_text
 from judging.fitting import fit_encoded

@@ -16,11 +16,11 @@ from buddybird.audio.decode import Samples
 from buddybird.audio.level import trim, with_peak
 from buddybird.audio.rooms import as_uploaded, hiss, mixed, through_loudspeaker
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.labelled import Example
 from buddybird.manifests import read_examples
-from buddybird.pipeline.defaults import default_engine, new_judge, shipped_gate
-from buddybird.pipeline.engine import Engine
+from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
+from buddybird.engine.engine import Engine
 from buddybird.practice import MANIFEST
 from gating.loudness import is_too_quiet
 from gating.scenes import Scene, with_squawk
@@ -40,7 +40,7 @@ def taught(engine: Engine, examples: list[Example]) -> list[TaughtWord]:
 
 
 def praised(
-    engine: Engine, heard: Heard, situations: dict[str, list[list[TaughtWord]]]
+    engine: Engine, features: ClipFeatures, situations: dict[str, list[list[TaughtWord]]]
 ) -> Iterator[tuple[str, set[str]]]:
     """For each situation and each of its vocabularies, the words accepted."""
     passes = not is_too_quiet(heard.original) and engine.gate.score(heard) >= engine.gate_thresholds.values["parrot"]

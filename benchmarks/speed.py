@@ -18,10 +18,10 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import trim, with_peak
 from buddybird.encoders.download import model_folder
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.runtime import use_threads
 from buddybird.manifests import read_examples
-from buddybird.pipeline.defaults import default_engine, new_judge, shipped_gate
+from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from judging.alignment import Bank, dtw_scores
 from judging.published import normalised, published_frames
 from judging.words import TaughtWord
@@ -70,11 +70,11 @@ def clip_contenders(references: list[Samples]) -> dict[str, Callable[[Samples], 
         return assess
 
     cached = [plain_frames(reference) for reference in references]
-    bank = Bank.of([published_frames(Heard(reference), encoder) for reference in references])
+    bank = Bank.of([published_frames(ClipFeatures(reference), encoder) for reference in references])
     return {
         "baseline": lambda samples: librosa_scores(plain_frames(samples), cached),
         "same model and scoring": lambda samples: dtw_scores(
-            published_frames(Heard(samples), encoder), bank, "subsequence"
+            published_frames(ClipFeatures(samples), encoder), bank, "subsequence"
         ),
         "gate and judge, wav2vec2-960h:8": served("wav2vec2-960h:8"),
         "gate and judge, whisper-base": served("whisper-base"),

@@ -1,6 +1,6 @@
 """What the gate's probe looks at: one vector for a clip, or for a stretch of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,11 +8,13 @@ import numpy as np
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders import perch
 from buddybird.encoders.encoder import Encoder, Precision
-from buddybird.encoders.heard import Heard
-from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.features import ClipFeatures
+from buddybird.encoders.heads import has_heads
+from buddybird.encoders.presets import PRESETS, SHIPPED
+from gating.frame_voices import summary
 from gating.ripples import ripples
 
-DEFAULT_EMBEDDER = "whisper-base:4"
+DEFAULT_EMBEDDER = f"{SHIPPED}:4"
 EMBEDDERS = (*perch.REVISIONS, *PRESETS)
 POOLED_LAYERS = 5
 
@@ -24,6 +26,7 @@ class Embedder:
     """Perch's embedding, or the mean, deviation and mean change over time of a speech encoder's last layers.
 
     An `extended` one adds those layers' maxima, and then the spectrogram's ripples. The study's recipe does not.
+    On our own encoder, which was trained to tell voices apart, an extended one is `frame_voices.summary` instead.
     """
 
     name: str
@@ -43,7 +46,12 @@ class Embedder:
     def encoder(self) -> Encoder | None:
         if self.name in perch.REVISIONS:
             return None
-        return replace(Encoder.named(self.name, self.precision, self.revision), slowed=True)
+        return Encoder.named(self.name, self.precision, self.revision).served
+
+    @property
+    def reads_heads(self) -> bool:
+        encoder = self.encoder
+        return self.extended and encoder is not None and has_heads(encoder)
 
     @property
     def key(self) -> str:
@@ -55,23 +63,21 @@ class Embedder:
     def licence(self) -> str:
         return PRESETS[self.encoder.preset].licence if self.encoder else "Apache-2.0"
 
-    def embed(self, heard: Heard, stretch: Stretch | None = None) -> np.ndarray:
+    def embed(self, features: ClipFeatures, stretch: Stretch | None = None) -> np.ndarray:
         """`stretch` is in seconds of the original clip."""
         part = slice(*(round(edge * SAMPLE_RATE) for edge in stretch)) if stretch else slice(None)
-        if encoder := self.encoder:
-            embedding = self._pooled(heard, encoder, stretch)
+        if (encoder := self.encoder) and self.reads_heads:
+            return summary(features, encoder, stretch)
+        if encoder:
+            embedding = self._pooled(features, encoder, stretch)
         else:
-            embedding = perch.embed(self.name, self.revision, heard.original[part])
+            embedding = perch.embed(self.name, self.revision, features.original[part])
         if not self.extended:
             return embedding
-        return np.concatenate([embedding, ripples(heard.original[part if stretch else heard.kept])])
+        return np.concatenate([embedding, ripples(features.original[part if stretch else features.kept])])
 
-    def _pooled(self, heard: Heard, encoder: Encoder, stretch: Stretch | None) -> np.ndarray:
-        states = heard.states(encoder)[-POOLED_LAYERS:]
-        if stretch:
-            first, last = (round((edge - heard.seconds(encoder, 0)) / encoder.frame_seconds) for edge in stretch)
-            first = min(max(first, 0), states.shape[1] - 1)
-            states = states[:, first : max(last, first + 1)]
+    def _pooled(self, features: ClipFeatures, encoder: Encoder, stretch: Stretch | None) -> np.ndarray:
+        states = features.states(encoder)[-POOLED_LAYERS:, features.frames_within(encoder, stretch)]
         return np.stack([self._statistics(layer) for layer in states], axis=1).ravel()
 
     def _statistics(self, frames: np.ndarray) -> list[np.ndarray]:

@@ -1,7 +1,7 @@
 """Fits a gate version, with the held-out scores from which any policy takes its thresholds."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -13,12 +13,14 @@ from buddybird.labelled import PARROT_KINDS, Example, Progress, quietly
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
 from gating.embedders import Embedder
+from gating.frame_voices import HEAD_VALUES, head_probe
 from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from gating.probe import Probe, choose_c, fit_probe, grouped_folds
 from gating.ripples import RIPPLE_VALUES
 from gating.scenes import PARROT_SOUNDS
 from gating.training import Rows, Training, augmented_training, group_of
+from gating.voiceprints import voiceprint_arrays
 
 FOLDS = 5
 # A cap rests on a few hard clips, whose scores depend on which of their like fall in the same fold.
@@ -27,6 +29,7 @@ DEALS = 3
 PUBLISHED_CHOICES = tuple(np.logspace(-4, 2, 10))
 AUGMENTED_C = 0.01
 RIPPLE_C = 0.03
+HEAD_C = 1.0
 RIPPLE_WEIGHT = 0.5
 SIMULATED_WEIGHT = 0.25
 NOISE_CAP = 0.05
@@ -79,9 +82,11 @@ def check_fittable(examples: Sequence[Example]) -> None:
             raise ValueError(f"A gate needs {name} from at least two households or recordings.")
 
 
-def sound_probe(rows: Rows, c: float, extended: bool) -> Probe:
+def sound_probe(rows: Rows, c: float, embedder: Embedder) -> Probe:
     fit = partial(fit_probe, labels=rows.labels, counts=np.where(rows.original, 1, SIMULATED_WEIGHT))
-    if not extended:
+    if embedder.reads_heads:
+        return fit(rows.embeddings[:, -HEAD_VALUES:], c=HEAD_C).last_of(rows.embeddings.shape[1])
+    if not embedder.extended:
         return fit(rows.embeddings, c=c).favouring(PARROT_SOUNDS)
     # Fitted apart, because the encoder alone can fit the training rows, and would leave the ripples nothing to learn.
     encoded, rippled = np.split(rows.embeddings, [-RIPPLE_VALUES], axis=1)
@@ -107,9 +112,13 @@ def gate_from(
     kinds = np.array([example.kind for example in examples])
     groups = np.array([group_of(example) for example in examples])
     counted = np.arange(len(examples)) < (measured or len(examples))
-    fit = partial(sound_probe, c=c, extended=embedder.extended)
+    fit_sounds = partial(sound_probe, c=c, embedder=embedder)
 
-    def cross_fitted(rows: Rows, deals: int) -> HeldOut:
+    def fit_voices(rows: Rows) -> Probe:
+        """The encoder's head has met far more kinds of bird than any labelled set holds, so it is taken as it is."""
+        return head_probe().last_of(rows.embeddings.shape[1]) if embedder.reads_heads else fit_sounds(rows)
+
+    def cross_fitted(fit: Callable[[Rows], Probe], rows: Rows, deals: int) -> HeldOut:
         wanted = rows.where(counted[rows.example])
         folds = [
             [
@@ -120,12 +129,13 @@ def gate_from(
         ]
         return HeldOut(wanted, kinds[wanted.example], folds)
 
-    sounds = cross_fitted(training.sounds, DEALS)
+    sounds = cross_fitted(fit_sounds, training.sounds, DEALS)
     bonus = _noise_bonus(sounds) if "noise" in training.sounds.labels else 0.0
-    arrays = fit(training.sounds).favouring({"noise": bonus}).arrays("sound") | sounds.by_kind(bonus)
+    arrays = fit_sounds(training.sounds).favouring({"noise": bonus}).arrays("sound") | sounds.by_kind(bonus)
     if training.voices:
-        voices = cross_fitted(training.voices, 1).by_kind()
-        arrays |= fit(training.voices).arrays("voice")
+        voices = cross_fitted(fit_voices, training.voices, 1).by_kind()
+        probe, people = fit_voices(training.voices), training.voices.where(training.voices.labels == "human")
+        arrays |= probe.arrays("voice") | voiceprint_arrays(people.embeddings, probe.probability(people.embeddings))
         arrays["held_out_voice/human"] = voices["held_out_scenes/human"]
     return Gate({"embedder": asdict(embedder), "data": data, "c": c}, arrays)
 

@@ -1,23 +1,28 @@
 """One version of the parrot gate."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from buddybird.audio.decode import SAMPLE_RATE
+from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.level import spoken_part
 from buddybird.caps import cut_for_cap
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import allows_serving
 from buddybird.fitted import Arrays, Thresholds
-from gating.embedders import Embedder, Stretch
+from gating.embedders import Embedder
+from gating.household import HouseholdVoices
 from gating.probe import Probe
+from gating.voiceprints import Strangers, Voiceprints
+from gating.voices import VoiceSample, is_whistled
 
 # By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
 # vary more than the scenes do, and a person who passes the second look is praised for certain.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
+QUESTIONED_PEOPLE = 0.12
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -66,21 +71,45 @@ class Gate:
     def probe(self, name: Literal["sound", "voice"] = "sound") -> Probe:
         return Probe.from_arrays(self.arrays, name)
 
-    def score(self, heard: Heard) -> float:
+    def score(self, features: ClipFeatures) -> float:
         """The probability that the clip holds a parrot.
 
         One word would be lost in the statistics of a long clip, so that is heard in windows. Taking
         the mean of their odds, and not the highest, allows for the number of tries.
         """
-        start, end = heard.kept.start / SAMPLE_RATE, heard.kept.stop / SAMPLE_RATE
+        start, end = features.kept.start / SAMPLE_RATE, features.kept.stop / SAMPLE_RATE
         if end - start <= LONG_CLIP_SECONDS or not self.embedder.encoder:
-            return float(self.probe().probability(self.embedder.embed(heard)))
+            return float(self.probe().probability(self.embedder.embed(features)))
         starts = np.linspace(start, end - WINDOW_SECONDS, round(2 * (end - start) / WINDOW_SECONDS) - 1)
-        windows = np.array([self.embedder.embed(heard, (first, first + WINDOW_SECONDS)) for first in starts])
+        windows = np.array([self.embedder.embed(features, (first, first + WINDOW_SECONDS)) for first in starts])
         parrot = self.probe().probability(windows).clip(max=1 - 1e-12)
         odds = float(np.mean(parrot / (1 - parrot)))
         return odds / (1 + odds)
 
-    def voice_score(self, heard: Heard, stretch: Stretch) -> float:
-        """The probability that the voice in this stretch is a parrot's, whatever squawks come with it."""
-        return float(self.probe("voice").probability(self.embedder.embed(heard, stretch)))
+    def encode_voice(self, samples: Samples) -> VoiceSample:
+        """Of a recording of one talker, without its silent edges."""
+        return self.encode_stretch(samples[spoken_part(samples)])
+
+    def encode_stretch(self, samples: Samples) -> VoiceSample:
+        """A version that was fitted with no voice probe asks its probe for whole clips."""
+        embedding = self.embedder.embed(ClipFeatures(samples))
+        parrot = float(self.probe("voice" if self.checks_voices else "sound").probability(embedding))
+        voiceprint = self._voiceprints(embedding) if self._voiceprints else np.zeros(0, np.float32)
+        return VoiceSample(parrot, voiceprint, is_whistled(samples))
+
+    def household(
+        self, thresholds: Thresholds, people: Sequence[VoiceSample], bird: Sequence[VoiceSample]
+    ) -> HouseholdVoices:
+        sure = thresholds.values["voice" if self.checks_voices else "parrot"]
+        strangers = Strangers.from_arrays(self.arrays) if self._voiceprints else None
+        return HouseholdVoices(sure, min(sure, self._possible), strangers, people, bird)
+
+    @cached_property
+    def _possible(self) -> float:
+        """Above this, a voice is worth a question, whatever the policy."""
+        people = self.arrays["held_out_voice/human" if self.checks_voices else "held_out/human"]
+        return float(np.quantile(people, 1 - QUESTIONED_PEOPLE))
+
+    @cached_property
+    def _voiceprints(self) -> Voiceprints | None:
+        return Voiceprints.from_arrays(self.arrays) if "voiceprints/basis" in self.arrays else None

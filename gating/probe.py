@@ -38,6 +38,10 @@ class Probe:
         weights = np.concatenate([self.weights, weight * other.weights])
         return replace(self, weights=weights, bias=self.bias + weight * other.bias)
 
+    def last_of(self, values: int) -> Self:
+        """The same probe, on the end of longer embeddings."""
+        return replace(self, weights=np.pad(self.weights, [(values - len(self.weights), 0), (0, 0)]))
+
     def favouring(self, bonuses: Mapping[str, float]) -> Self:
         """With the log-odds of some classes raised."""
         return replace(self, bias=self.bias + np.array([bonuses.get(name, 0) for name in self.classes], np.float32))

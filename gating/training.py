@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.labelled import PARROT_KINDS, Example, Progress, quietly
 from gating.embedders import Embedder
 from gating.scenes import OTHER_BIRD, as_labelled, variations
@@ -56,7 +56,7 @@ def augmented_training(embedder: Embedder, examples: Sequence[Example], progress
     for index, example in enumerate(examples):
         simulated = variations(example, calls, np.random.default_rng(index))
         for number, scene in enumerate([as_labelled(example), *simulated]):
-            heard = Heard(scene.samples)
+            heard = ClipFeatures(scene.samples)
             if scene.sound:
                 sounds.append((embedder.embed(heard), scene.sound, index, not number))
             if scene.speaker and scene.stretch:

@@ -13,7 +13,6 @@ from judging.rejection import soft_best
 CAPPED_TESTS = {"non_speech": "non_speech", "wrong_word": "competitors"}
 VOCABULARIES = (1, 2, 4, 8, 16, 28)
 SEVERAL_REFERENCES = 3
-CALIBRATED_SECONDS = 3.0
 COHORT_SHARE = 0.1
 FEW_WORDS = 4
 # The weaker half of a word must rise this share as far above chance as the stronger.
@@ -62,15 +61,10 @@ def capped_values(
     return {"non_speech": np.broadcast_to(fit, ahead.shape), "competitors": ahead}
 
 
-def threshold_for(
-    values: Mapping[str, float], test: str, *, named: bool, vocabulary: int, references: int, seconds: float
-) -> float:
-    """Between the calibrated situations, by the vocabulary's logarithm and the references' reciprocal.
-
-    A clip twice as long as those calibrated on gives chance twice the tries, as twice the words would.
-    """
+def threshold_for(values: Mapping[str, float], test: str, *, named: bool, vocabulary: int, references: int) -> float:
+    """Between the calibrated situations, by the vocabulary's logarithm and the references' reciprocal."""
     sizes, size = np.log(VOCABULARIES), np.log(vocabulary)
-    more_tries = max(0, np.log(seconds / CALIBRATED_SECONDS)) + (0 if named else max(0, size - sizes[-1]))
+    more_tries = 0 if named else max(0, size - sizes[-1])
 
     def threshold(single: bool) -> float:
         known = [values[Situation(named, count, single).key(test)] for count in VOCABULARIES]

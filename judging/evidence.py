@@ -47,7 +47,7 @@ def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], coh
     """`words` holds each word's models."""
     bank = Bank.of([model for models in words for model in models])
     firsts = np.cumsum([0, *map(len, words)])
-    scores, starts = _endings(bank, clip, scorer)
+    scores, starts = all_endings(bank, clip, scorer)
     tops = scores.max(axis=1)
 
     model = np.array([tops[first:last].argmax() for first, last in pairwise(firsts)])
@@ -60,18 +60,18 @@ def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], coh
             along, middle = rows[np.arange(len(path)), path], len(path) // 2
             halves[word] = along[:middle].mean(), along[middle:].mean()
 
-    cohort_scores = best_on_stretches(*_endings(cohort, clip, scorer), stretch, COVER)
+    cohort_scores = best_on_stretches(*all_endings(cohort, clip, scorer), stretch, COVER)
     return Evidence(
-        fit=_mean_by_word(tops, firsts),
+        fit=mean_by_word(tops, firsts),
         halves=halves,
         model=model,
         stretch=stretch,
-        rivals=_mean_by_word(best_on_stretches(scores, starts, stretch, COVER), firsts),
+        rivals=mean_by_word(best_on_stretches(scores, starts, stretch, COVER), firsts),
         cohort=soft_best(cohort_scores, 1.0),
     )
 
 
-def _endings(bank: Bank, clip: np.ndarray, scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
+def all_endings(bank: Bank, clip: np.ndarray, scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:
     """Each is [models, clip frames]. For a long clip, a few models are aligned at a time."""
     models = len(bank.offsets) - 1
     step = max(1, PRODUCT_CELLS * models // (len(bank.frames) * len(clip)))
@@ -81,7 +81,7 @@ def _endings(bank: Bank, clip: np.ndarray, scorer: Scorer) -> tuple[np.ndarray, 
     return scores, starts
 
 
-def _mean_by_word(scores: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+def mean_by_word(scores: np.ndarray, firsts: np.ndarray) -> np.ndarray:
     """Over the models that fit: one drawn-out recording must not sink its word."""
     fits = scores > NO_FIT
     counts = np.add.reduceat(fits, firsts[:-1], axis=-1, dtype=np.int64)

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 import numpy as np
 
 from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.heads import has_heads
 from buddybird.labelled import Example, Progress, quietly
 from buddybird.practice import COHORT
 from judging.alignment import Bank
@@ -15,10 +16,9 @@ from judging.decision import DEFAULT_FUSION
 from judging.judge import CURVE, LABELLED, Judge
 from judging.material import Encoded, encode_examples, practice_examples
 from judging.pairs import labelled_moments, practice_moments
-from judging.space import Projection, Space, averaged, fit_projection
-from judging.trials import Trial, run_trials, taught_references
+from judging.space import Projection, Space, averaged, fit_projection, fit_whitening
+from judging.trials import Trial, run_trials
 from judging.tuning import fit_fusion, word_offsets
-from judging.word_models import WordModel, weigh
 
 FILLER_FRAMES = 2000
 FOLDS = 3
@@ -33,7 +33,7 @@ def fit_judge(
     progress: Progress = quietly,
 ) -> Judge:
     """`data` names the examples, for the version's title."""
-    encoder = replace(encoder, slowed=True)
+    encoder = encoder.served
     practice = encode_examples(list(practice_examples()), encoder, progress)
     return fit_encoded(encoder, practice, encode_examples(examples, encoder, progress), data=data, scorer=scorer)
 
@@ -43,14 +43,15 @@ def fit_encoded(
 ) -> Judge:
     folds = _folds_by_word(_clips(labelled))
     simulated = practice_moments(practice)
-    first = fit_projection(simulated)
+    project = fit_whitening if has_heads(encoder) else fit_projection
+    first = project(simulated)
     learned = [labelled_moments(labelled, fold, first) for fold in folds]
-    space = build_space(fit_projection(simulated, learned) if learned else first, practice)
+    space = build_space(project(simulated, learned) if learned else first, practice)
 
     # A labelled clip is calibrated in a space that never saw a mimic of its word.
     held_out: list[Trial] = []
     for index, fold in enumerate(folds):
-        without = build_space(fit_projection(simulated, learned[:index] + learned[index + 1 :]), practice)
+        without = build_space(project(simulated, learned[:index] + learned[index + 1 :]), practice)
         held_out += run_trials(labelled, fold, without, scorer)
     fusion = fit_fusion(held_out, DEFAULT_FUSION[scorer])
     trials = list(run_trials(practice, _clips(practice), space, scorer))
@@ -69,7 +70,6 @@ def fit_encoded(
         "word_offsets": word_offsets(held_out, fusion),
         "chance": float(chance),
         "spread": float(above - chance),
-        "alike": _alike(practice, space),
     }
     return Judge(spec, arrays)
 
@@ -96,14 +96,3 @@ def _folds_by_word(clips: Sequence[Encoded]) -> list[list[Encoded]]:
     for index, clip in enumerate(clips):
         folds[(words[clip.word] if clip.kind == "mimic" else index) % FOLDS].append(clip)
     return list(folds.values())
-
-
-def _alike(practice: Sequence[Encoded], space: Space) -> float:
-    """The fit that a speaker's other words reach one time in fifty."""
-    fits = []
-    for references in taught_references(practice, space).values():
-        takes = [each[0] for each in references.values()]
-        for index, take in enumerate(takes):
-            others = [WordModel([other]) for other in takes[:index] + takes[index + 1 :]]
-            fits.append(weigh(space.as_clip(take), others, space, "dtw").fit)
-    return float(np.quantile(np.concatenate(fits), 0.98))

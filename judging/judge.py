@@ -3,19 +3,21 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from buddybird.audio.decode import Samples
+from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.caps import Cut, cut_on_curve
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import PRESETS
+from buddybird.engine.results import MATCH_SCORE, Check, Decision, Utterance
 from buddybird.fitted import Arrays, Thresholds
+from buddybird.spelling import word_key
 from judging.policies import LOOSEST_NON_SPEECH
-from judging.words import Check, EncodedClip, EncodedReference, Match, TaughtWord, containment, word_digest
+from judging.words import EncodedClip, EncodedReference, TaughtWord, containment, word_digest
 
 if TYPE_CHECKING:
     from judging.space import Space
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 CURVE = "curve/"
 LABELLED = "labelled/"
+MAYBE_SCORE = 0.35
+SHORTEST_WINDOW_SECONDS, WINDOW_HOP_SECONDS = 1.5, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +85,68 @@ class Judge:
 
         return EncodedReference(self.space.reference(reference_features(samples, self.encoder)))
 
-    def encode_clip(self, heard: Heard) -> EncodedClip:
+    def encode_clip(self, features: ClipFeatures) -> EncodedClip:
         from judging.space import feature_pieces
 
-        frames = np.concatenate([self.space.clip(piece) for piece in feature_pieces(heard, self.encoder)])
-        return EncodedClip(frames, heard.seconds(self.encoder, 0), heard.seconds(self.encoder, len(frames)))
+        frames = np.concatenate([self.space.clip(piece) for piece in feature_pieces(features, self.encoder)])
+        return EncodedClip(frames, features.seconds(self.encoder, 0), features.seconds(self.encoder, len(frames)))
+
+    def longest_seconds(self, words: Sequence[TaughtWord]) -> float:
+        """How long an utterance of these words can be."""
+        frames = max((len(each.frames) for word in words for each in word.references.values()), default=0)
+        return 2 * frames * self.encoder.frame_seconds
+
+    def search(
+        self, features: ClipFeatures, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: str | None
+    ) -> list[Utterance]:
+        """`find`, in sound of any length.
+
+        A frozen encoder hears a word differently beside other sounds, so it is given short, overlapping windows.
+        """
+        samples, longest = features.original, self.longest_seconds(words)
+        window = round(max(SHORTEST_WINDOW_SECONDS, 0.6 * longest + WINDOW_HOP_SECONDS) * SAMPLE_RATE)
+        if not longest:
+            return []
+        if self.encoder.is_local or len(features.samples) <= window + WINDOW_HOP_SECONDS * SAMPLE_RATE:
+            return self.find(self.encode_clip(features), words, thresholds, named=named)
+        found = []
+        count = 1 + math.ceil((len(samples) - window) / (WINDOW_HOP_SECONDS * SAMPLE_RATE))
+        for first in np.linspace(0, len(samples) - window, count).astype(int).tolist():
+            clip, offset = self.encode_clip(features.part(first, first + window)), first / SAMPLE_RATE
+            found += self.find(EncodedClip(clip.frames, clip.start + offset, clip.end + offset), words, thresholds, named=named)
+        return found
+
+    def find(
+        self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: str | None
+    ) -> list[Utterance]:
+        """Each stretch that fits a word, weighed with nothing but its surroundings; and each word's best in any case."""
+        from judging.evidence import SCORERS
+        from judging.proposals import propose, surroundings
+
+        words = [word for word in words if word.references]
+        wanted = [index for index, word in enumerate(words) if named is None or word_key(word.text) == word_key(named)]
+        if not wanted:
+            return []
+        # A word also counts where a longer one that holds it was said.
+        within = containment(tuple(word.text for word in words))
+        sought = sorted({*wanted, *np.flatnonzero(within[wanted].any(axis=0)).tolist()})
+        bars = [self._bar(thresholds, "non_speech", words[index], len(words), named is not None) for index in sought]
+        least = min(bars) + self._slack(MAYBE_SCORE)
+        models = [self._word_model(tuple(words[index].references.values())).models for index in sought]
+        stretches = [each for word in propose(clip.frames, models, SCORERS[self.spec["scorer"]], least) for each in word]
+        found = []
+        for first, last in surroundings(stretches, len(clip.frames)):
+            part = clip.part(first, last, self.encoder.frame_seconds)
+            weighed = self.match(part, words, thresholds, named=named is not None)
+            found += [weighed[index] for index in wanted]
+        return found
 
     def match(
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: bool
-    ) -> list[Match]:
-        """A match for each word that has references. With `named`, each is judged as if the clip had named it."""
-        from judging.decision import Fusion, capped_values, threshold_for, whole_word_test
+    ) -> list[Utterance]:
+        """The best stretch of each word that has references. With `named`, each is judged as if the clip named it."""
+        from judging.confirmed import with_confirmed
+        from judging.decision import Fusion, capped_values, whole_word_test
         from judging.word_models import weigh
 
         words = [word for word in words if word.references]
@@ -99,44 +154,32 @@ class Judge:
             return []
         models = [self._word_model(tuple(word.references.values())) for word in words]
         evidence = weigh(clip.frames, models, self.space, self.spec["scorer"])
+        evidence = with_confirmed(evidence, clip.frames, words, self.spec["spread"], local=self.encoder.is_local)
         within = containment(tuple(word.text for word in words))
         competes = ~(within | within.T | np.eye(len(words), dtype=bool))
         scales = np.array([model.scale for model in models])
         values = capped_values(evidence, scales, competes, Fusion(**self.spec["fusion"]))
-        seconds = len(clip.frames) * self.encoder.frame_seconds
-        bar = partial(threshold_for, thresholds.values, named=named, vocabulary=len(words), seconds=seconds)
-        matches = []
+        utterances = []
         for index, word in enumerate(words):
-            offsets, checks = self.spec["word_offsets"].get(word_digest(word.text), {}), {}
-            for test, value in values.items():
-                threshold = bar(test, references=len(word.references))
-                checks[test] = Check(float(value[index]), threshold + offsets.get(test, 0.0))
+            checks = {
+                test: Check(float(value[index]), self._bar(thresholds, test, word, len(words), named))
+                for test, value in values.items()
+            }
             checks["whole_word"] = Check(*whole_word_test(evidence.halves[index], self.spec["chance"]))
             if competes[index].any():
                 closest = evidence.rivals[index, competes[index]].max()
                 checks["closest_word"] = Check(float(evidence.fit[index]), float(closest))
             start, end = self._seconds(clip, evidence.stretch[index] + [0, 1]).round(3).tolist()
-            score = self._score(checks)
-            reference = list(word.references)[evidence.model[index]]
-            matches.append(Match(word.text, score, start, end, score >= 0.5, reference, checks))
-        longer = ([matches[index] for index in np.flatnonzero(row)] for row in within)
-        return list(map(_with_longer, matches, longer))
-
-    def likeness(self, reference: EncodedReference, others: Sequence[EncodedReference]) -> bool:
-        """Whether a new recording sounds like any of its word's others; true where there are none."""
-        from judging.word_models import WordModel, weigh
-
-        if not others:
-            return True
-        words = [WordModel([other.frames]) for other in others]
-        best = weigh(self.space.as_clip(reference.frames), words, self.space, "dtw").fit.max()
-        return bool(best >= self.spec["alike"])
+            score, reference = self._score(checks), list(word.references)[evidence.model[index]]
+            utterances.append(Utterance(word.text, score, start, end, *_decided(score, checks), reference, checks))
+        longer = ([utterances[index] for index in np.flatnonzero(row)] for row in within)
+        return list(map(_with_longer, utterances, longer))
 
     def alignment(self, samples: Samples, reference: EncodedReference) -> np.ndarray:
         """[n, 2] of (clip seconds, reference seconds); the latter count from the start of its spoken part."""
         from judging.pacing import paced_path
 
-        clip = self.encode_clip(Heard(samples))
+        clip = self.encode_clip(ClipFeatures(samples))
         path = paced_path(reference.frames @ clip.frames.T)
         return np.column_stack([self._seconds(clip, path), np.arange(len(path)) * self.encoder.frame_seconds])
 
@@ -152,6 +195,16 @@ class Judge:
             lambda references: word_model([each.frames for each in references], self.space, self.spec["scorer"])
         )
 
+    def _bar(self, thresholds: Thresholds, test: str, word: TaughtWord, vocabulary: int, named: bool) -> float:
+        from judging.decision import threshold_for
+
+        shared = threshold_for(thresholds.values, test, named=named, vocabulary=vocabulary, references=len(word.references))
+        return shared + float(self.spec["word_offsets"].get(word_digest(word.text), {}).get(test, 0.0))
+
+    def _slack(self, score: float) -> float:
+        """How far from its threshold the weakest check is, at that score."""
+        return 4 * self.spec["spread"] * math.atanh(2 * score - 1)
+
     def _score(self, checks: dict[str, Check]) -> float:
         """The two calibrated tests grade a match. The others only veto it, so they count little once passed."""
         slack = {name: check.value - check.threshold for name, check in checks.items()}
@@ -161,9 +214,20 @@ class Judge:
         return 0.5 + 0.5 * math.tanh(least / (4 * self.spec["spread"]))
 
 
-def _with_longer(match: Match, longer: Sequence[Match]) -> Match:
+def _decided(score: float, checks: Mapping[str, Check]) -> tuple[Decision, str]:
+    if score >= MATCH_SCORE:
+        return "match", ""
+    failed = {name for name, check in checks.items() if not check.passed}
+    if score >= MAYBE_SCORE and "closest_word" not in failed:
+        return "maybe", "unclear_word"
+    if "non_speech" in failed:
+        return "miss", "unlike_word"
+    return "miss", "part_of_word" if "whole_word" in failed and "closest_word" not in failed else "other_word"
+
+
+def _with_longer(utterance: Utterance, longer: Sequence[Utterance]) -> Utterance:
     """A bird that says 안녕하세요 has said 안녕, even if that part alone sounds unlike its recordings."""
-    best = max(longer, key=lambda other: other.score, default=match)
-    if match.accepted or not best.accepted:
-        return match
-    return replace(best, word=match.word)
+    best = max(longer, key=lambda other: other.score, default=utterance)
+    if utterance.decision == "match" or best.decision != "match":
+        return utterance
+    return replace(best, word=utterance.word)

@@ -8,7 +8,7 @@ import numpy as np
 
 from buddybird.audio.decode import Samples, decode
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.labelled import PARROT_KINDS, Example, Progress
 from buddybird.manifests import read_examples
 from buddybird.practice import COHORT, MANIFEST, SYLLABLE_FOLDER
@@ -32,7 +32,7 @@ def encode_examples(examples: Sequence[Example], encoder: Encoder, progress: Pro
     for done, example in enumerate(usable, 1):
         samples = example.load()
         is_reference = example.kind == "reference"
-        heard = reference_features(samples, encoder) if is_reference else [features(Heard(samples), encoder)]
+        heard = reference_features(samples, encoder) if is_reference else [features(ClipFeatures(samples), encoder)]
         renditions = [frames.astype(np.float16) for frames in heard]
         encoded.append(Encoded(example.kind, example.household, word_key(example.word), renditions))
         progress(done, len(usable))

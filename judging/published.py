@@ -6,7 +6,7 @@ A trial's score is the mean of `alignment.dtw_scores` over the word's references
 import numpy as np
 
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from judging.alignment import unit_rows
 
 
@@ -16,6 +16,6 @@ def normalised(frames: np.ndarray) -> np.ndarray:
     return unit_rows(centred / (np.sqrt(np.square(centred).mean(axis=0)) + 1e-8))
 
 
-def published_frames(heard: Heard, encoder: Encoder) -> np.ndarray:
+def published_frames(features: ClipFeatures, encoder: Encoder) -> np.ndarray:
     """[frames, values]"""
-    return normalised(heard.states(encoder)[-1])
+    return normalised(features.states(encoder)[-1])

@@ -14,13 +14,16 @@ import numpy as np
 from buddybird.audio.decode import Samples
 from buddybird.audio.level import sped_up, spoken_part
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
+from buddybird.encoders.heads import has_heads, layer_features, load_heads
 from buddybird.fitted import Arrays
 from judging.alignment import Bank, unit_rows
 from judging.hmm import train_word
 
 # A faster reference is higher in pitch and formants, as a bird is. It costs nothing for each clip.
 REFERENCE_SPEEDS = (1.0, 1.35, 1.8)
+TRAINED_SPEEDS = (1.0, 1.35)
+WHITENED_RANK = 60
 DIMENSIONS = 96
 RIDGE = 0.2
 MOST_LABELLED = 0.3
@@ -28,18 +31,19 @@ NEIGHBOURS = 0.01
 FILLER_WEIGHT = 0.5
 
 
-def features(heard: Heard, encoder: Encoder) -> np.ndarray:
-    return np.concatenate(list(feature_pieces(heard, encoder)))
+def features(clip: ClipFeatures, encoder: Encoder) -> np.ndarray:
+    return np.concatenate(list(feature_pieces(clip, encoder)))
 
 
-def feature_pieces(heard: Heard, encoder: Encoder) -> Iterator[np.ndarray]:
-    """[frames, layers * values]: the encoder's telling layers side by side, each at unit length."""
-    return (np.concatenate(unit_rows(states[encoder.telling_layers]), axis=1) for states in heard.pieces(encoder))
+def feature_pieces(clip: ClipFeatures, encoder: Encoder) -> Iterator[np.ndarray]:
+    """[frames, values]. Our own encoder ends in a head that was trained for this."""
+    pieces = (layer_features(states, encoder) for states in clip.pieces(encoder))
+    return map(load_heads(encoder).speech_sounds, pieces) if has_heads(encoder) else pieces
 
 
 def reference_features(samples: Samples, encoder: Encoder) -> list[np.ndarray]:
-    word = samples[spoken_part(samples)]
-    return [features(Heard(sped_up(word, speed)), encoder) for speed in REFERENCE_SPEEDS]
+    word, speeds = samples[spoken_part(samples)], TRAINED_SPEEDS if has_heads(encoder) else REFERENCE_SPEEDS
+    return [features(ClipFeatures(sped_up(word, speed)), encoder) for speed in speeds]
 
 
 @dataclass(frozen=True)
@@ -78,16 +82,27 @@ def fit_projection(practice: PairMoments, labelled: Sequence[PairMoments] = ()) 
     """
     from scipy.linalg import eigh
 
-    mean, apart = practice.total / practice.count, practice.apart / practice.count
-    shared = practice.together / practice.count - np.outer(mean, mean) - apart
-    if count := sum(part.count for part in labelled):
-        share = min(count / (count + practice.count), MOST_LABELLED)
-        apart = (1 - share) * apart + share * sum(part.apart for part in labelled) / count
+    mean, apart = practice.total / practice.count, _apart(practice, labelled)
+    shared = (practice.together - practice.apart) / practice.count - np.outer(mean, mean)
     size = len(mean)
     apart = 2 * apart + RIDGE * 2 * np.trace(apart) / size * np.eye(size)
     ratios, directions = eigh(shared, apart, subset_by_index=[max(0, size - DIMENSIONS), size - 1])
     ratios = ratios.clip(1e-6)
     return Projection(mean.astype(np.float32), (directions * np.sqrt(ratios / (1 + ratios))).astype(np.float32))
+
+
+def fit_whitening(practice: PairMoments, labelled: Sequence[PairMoments] = ()) -> Projection:
+    """For a trained head, in which a few loud directions follow the rhythm of a word and the rest tell words apart."""
+    mean = practice.total / practice.count
+    scatter = practice.together / practice.count - np.outer(mean, mean) + _apart(practice, labelled)
+    sizes, directions = np.linalg.eigh(scatter)
+    return Projection(mean.astype(np.float32), (directions / np.sqrt(sizes + sizes[-WHITENED_RANK])).astype(np.float32))
+
+
+def _apart(practice: PairMoments, labelled: Sequence[PairMoments]) -> np.ndarray:
+    count = sum(part.count for part in labelled)
+    share = min(count / (count + practice.count), MOST_LABELLED)
+    return (1 - share) * practice.apart / practice.count + share * sum(part.apart for part in labelled) / max(count, 1)
 
 
 @dataclass(frozen=True)

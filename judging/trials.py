@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from buddybird.practice import COHORT
+from buddybird.spelling import contains
 from judging.decision import SEVERAL_REFERENCES, VOCABULARIES, Fusion, capped_values
 from judging.evidence import Evidence
 from judging.material import Encoded
 from judging.space import Space
 from judging.word_models import weigh, word_model
-from judging.words import contains
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,15 @@
-"""What the judge is given, and what it answers."""
+"""What the judge is given."""
 
 import hashlib
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
 from buddybird.fitted import pack_arrays, unpack_arrays
-from buddybird.spelling import word_key
+from buddybird.spelling import contains, word_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,42 +34,18 @@ class EncodedClip:
     start: float
     end: float
 
+    def part(self, first: int, last: int, frame_seconds: float) -> "EncodedClip":
+        start = self.start + first * frame_seconds
+        return EncodedClip(self.frames[first:last], start, min(self.end, self.start + last * frame_seconds))
+
 
 @dataclass(frozen=True)
 class TaughtWord:
+    """`confirmed` holds the bird's own renditions, which are weighed apart from people's."""
+
     text: str
     references: Mapping[str, EncodedReference]
-
-
-@dataclass(frozen=True)
-class Check:
-    value: float
-    threshold: float
-
-
-@dataclass(frozen=True)
-class Match:
-    """`score` runs from 0 to 1, and reaches 0.5 exactly when the word is accepted."""
-
-    word: str
-    score: float
-    start: float
-    end: float
-    accepted: bool
-    reference: str
-    checks: dict[str, Check]
-
-
-def contains(longer: str, shorter: str) -> bool:
-    """Whether saying one word says the other: 안녕하세요 and 안녕, "hello there" and "hello", but not "this" and "hi".
-
-    Korean and Japanese kana spell syllables, so any run of them counts; elsewhere it takes whole words.
-    """
-    longer, shorter = word_key(longer), word_key(shorter)
-    if shorter == longer or shorter not in longer:
-        return False
-    letter = r"[^\W가-힣ぁ-ヿ]"
-    return re.search(f"(?<!{letter}){re.escape(shorter)}(?!{letter})", longer) is not None
+    confirmed: Mapping[str, EncodedReference] = field(default_factory=dict)
 
 
 @lru_cache(maxsize=64)

@@ -124,22 +124,22 @@ def demo_mimic():
 
 @pytest.fixture(scope="session")
 def real_gate():
-    from buddybird.pipeline.defaults import shipped_gate
+    from buddybird.engine.defaults import shipped_gate
 
     return shipped_gate()
 
 
 @pytest.fixture(scope="session")
 def real_judge():
-    from buddybird.pipeline.defaults import new_judge
+    from buddybird.engine.defaults import new_judge
 
-    return new_judge("whisper-base", print)
+    return new_judge()
 
 
 @pytest.fixture(scope="session")
 def engine(real_gate, real_judge):
-    """What a new installation serves with whisper-base. It needs no database."""
-    from buddybird.pipeline.defaults import default_engine
+    """What a new installation serves. It needs no database."""
+    from buddybird.engine.defaults import default_engine
 
     return default_engine(real_gate, real_judge)
 

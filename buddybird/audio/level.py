@@ -13,11 +13,15 @@ TRIM_FRAME = 512
 TRIM_HOP = 128
 
 
-def loudness_dbfs(samples: Samples) -> float:
+def loudness_dbfs(samples: np.ndarray) -> float:
     """The largest RMS among back-to-back 100 ms windows; a last, shorter one is filled with zeros."""
+    return float(loudness_by_window(samples).max(initial=SILENCE_DBFS))
+
+
+def loudness_by_window(samples: np.ndarray) -> np.ndarray:
     windows = np.pad(samples, (0, -len(samples) % LOUDNESS_WINDOW)).reshape(-1, LOUDNESS_WINDOW)
-    power = np.square(windows, dtype=np.float64).mean(axis=1).max(initial=10 ** (SILENCE_DBFS / 10))
-    return float(10 * np.log10(power))
+    power = np.einsum("ws,ws->w", windows, windows).astype(np.float64) / LOUDNESS_WINDOW
+    return 10 * np.log10(power.clip(10 ** (SILENCE_DBFS / 10)))
 
 
 def trim(samples: Samples, below_peak_db: float = TRIM_DB) -> slice:
@@ -43,6 +47,12 @@ def spoken_part(samples: Samples) -> slice:
 def _frame_power(samples: Samples) -> np.ndarray:
     energy = np.concatenate([[0], np.cumsum(np.square(np.pad(samples, TRIM_FRAME // 2), dtype=np.float64))])
     return (energy[TRIM_FRAME:] - energy[:-TRIM_FRAME])[::TRIM_HOP]
+
+
+def power_by_frame(samples: Samples, hop: int, frames: int) -> np.ndarray:
+    """Around each multiple of `hop`."""
+    centred = np.pad(samples, (hop // 2, max(0, frames * hop - len(samples))))[: frames * hop]
+    return np.square(centred).reshape(frames, hop).mean(axis=1)
 
 
 def with_peak(samples: np.ndarray, peak: float = 1.0) -> Samples:

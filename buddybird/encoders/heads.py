@@ -8,6 +8,7 @@ import numpy as np
 
 from buddybird.encoders.download import model_folder
 from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.presets import PRESETS
 
 HEADS_FILE = "heads.npz"
 
@@ -21,11 +22,19 @@ class Heads:
     voices: np.ndarray
     voice_bias: np.ndarray
 
+    def speech_sounds(self, features: np.ndarray) -> np.ndarray:
+        sounds = (features - self.mean) @ self.sounds
+        return sounds / np.linalg.norm(sounds, axis=1, keepdims=True).clip(1e-9)
+
     def voice_logits(self, features: np.ndarray) -> np.ndarray:
         return (features - self.mean) @ self.voices + self.voice_bias
 
     def save(self, folder: Path) -> None:
         np.savez_compressed(folder / HEADS_FILE, allow_pickle=False, **vars(self))
+
+
+def has_heads(encoder: Encoder) -> bool:
+    return encoder.is_local and encoder.layer == PRESETS[encoder.preset].layers
 
 
 @lru_cache(maxsize=2)

@@ -11,3 +11,6 @@ class Voice(IntEnum):
     SMALL_BIRD = 2
     LARGE_BIRD = 3
     CALL = 4
+
+
+TALKERS = [Voice.PERSON, Voice.SMALL_BIRD, Voice.LARGE_BIRD]

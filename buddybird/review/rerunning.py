@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.segment import Segment
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.engine.results import Utterance, Verdict
 from buddybird.households.models import Clip, Outcome, Word
 from buddybird.pipeline.versions import Lineup, limit_threads, live_lineup, load_judge
@@ -38,7 +38,7 @@ def align(*, clip: Samples, stretch: Segment, reference: Samples, take: Segment,
         limit_threads()
         judge = _judge_of(version).model
         path = judge.alignment(stretch.cut(clip), judge.encode_reference(spoken))
-    return path + np.array([stretch.start, take.start + Heard(spoken).kept.start / SAMPLE_RATE])
+    return path + np.array([stretch.start, take.start + ClipFeatures(spoken).kept.start / SAMPLE_RATE])
 
 
 def try_file(*, samples: Samples, word: Word | None, reference: Samples | None) -> Trial:

@@ -14,7 +14,7 @@ from buddybird.encoders.pretrained import Pretrained
 from buddybird.encoders.spectra import levelled_mel
 from buddybird.training.corpus import Corpus
 from buddybird.training.inheritance import inherited
-from buddybird.training.objective import Objective, TrainedHeads
+from buddybird.training.objective import TrainedHeads, losses
 from buddybird.training.scenes import Scene, draw_scenes
 
 PARENT = "whisper-base:4"
@@ -31,7 +31,7 @@ def train(corpus: Corpus, steps: int, checkpoint: Path, report: Callable[[int, d
     body = [value for name, value in model.network.named_parameters() if not name.endswith("distance_bias")]
     groups = [(body, BODY_RATE), (list(model.heads.parameters()), HEAD_RATE), (distances, DISTANCE_RATE)]
     optimiser = torch.optim.Adam([{"params": values} for values, _ in groups], betas=(0.9, 0.98), fused=True)
-    losses, done = Objective(), 0
+    done = 0
     if checkpoint.exists():
         saved = torch.load(checkpoint, weights_only=True)
         model.load_state_dict(saved["model"])

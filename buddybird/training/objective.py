@@ -1,8 +1,6 @@
 """What the encoder is trained to do: find the same moment in another voice, and tell whose voice a frame is."""
 
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -20,7 +18,6 @@ TEMPERATURE = 0.1
 # In frames. Alignment is not exact, so a near miss is neither right nor wrong.
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
 SAME_PLACE, SAME_PLACE_BONUS = 2, 2.5
-REMEMBERED_BATCHES = 2
 VOICE_WEIGHT = 0.5
 VOICE_DAMPING = 4
 
@@ -50,50 +47,36 @@ def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([functional.normalize(states[layer].flatten(0, 1)) for layer in TELLING_LAYERS], dim=1)
 
 
-@dataclass(frozen=True)
-class Frames:
-    """A batch's frames. `place` is [frames, 2]: how many lie between each and its utterance's start, and its end."""
+def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
+    voice, pair, moment, place = (
+        torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
+        for name in ("voice", "pair", "moment", "place")
+    )
+    side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
+    utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
+    return {
+        "moments": _contrast(sounds, pair, moment.float(), side, place),
+        "voices": VOICE_WEIGHT * _whose(voices, voice, utterance),
+    }
 
-    sounds: torch.Tensor
-    place: torch.Tensor
 
+def _contrast(
+    sounds: torch.Tensor, pair: torch.Tensor, moment: torch.Tensor, side: torch.Tensor, place: torch.Tensor
+) -> torch.Tensor:
+    """InfoNCE. A frame's rivals are all other frames, calls and silence too, but for its own utterance.
 
-class Objective:
-    """It remembers the last few batches' speech, as more rivals."""
-
-    def __init__(self) -> None:
-        self._earlier: deque[Frames] = deque(maxlen=REMEMBERED_BATCHES)
-
-    def __call__(self, sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
-        voice, pair, moment, place = (
-            torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
-            for name in ("voice", "pair", "moment", "place")
-        )
-        side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
-        moments = self._contrast(Frames(sounds, place), pair, moment.float(), side)
-        self._earlier.append(Frames(sounds.detach()[pair != UNLABELLED], place[pair != UNLABELLED]))
-        utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
-        return {"moments": moments, "voices": VOICE_WEIGHT * _whose(voices, voice, utterance)}
-
-    def _contrast(self, frames: Frames, pair: torch.Tensor, moment: torch.Tensor, side: torch.Tensor) -> torch.Tensor:
-        """InfoNCE. A frame's rivals are all other frames, calls and silence too, but for its own utterance.
-
-        Those in the same place of another utterance weigh more. Otherwise the encoder learns to count
-        frames from a word's edges, and all words of one length sound alike to it.
-        """
-        same_pair, apart = pair[:, None] == pair, (moment[:, None] - moment).abs()
-        across = same_pair & (side[:, None] != side)
-        right = across & (apart <= SAME_MOMENT)
-        anchors = right.any(dim=1)
-        counted = (right | ~same_pair | (across & (apart > NEAR_MOMENT)))[anchors]
-        rivals = [frames, *self._earlier]
-        logits = frames.sounds[anchors] @ torch.cat([each.sounds for each in rivals]).T / TEMPERATURE
-        found = logits[:, : len(pair)].masked_fill(~right[anchors], -1e4).logsumexp(dim=1)
-        ours, theirs = frames.place[anchors], torch.cat([each.place for each in rivals])
-        nearest = torch.minimum(*((ours[:, edge, None] - theirs[:, edge]).abs() for edge in (0, 1)))
-        weights = SAME_PLACE_BONUS * (nearest <= SAME_PLACE)
-        weights[:, : len(pair)].masked_fill_(same_pair[anchors], 0).masked_fill_(~counted, -1e4)
-        return ((logits + weights).logsumexp(dim=1) - found).mean()
+    Those in the same place of another utterance weigh more. Otherwise the encoder learns to count
+    frames from a word's edges, and all words of one length sound alike to it.
+    """
+    same_pair, apart = pair[:, None] == pair, (moment[:, None] - moment).abs()
+    across = same_pair & (side[:, None] != side)
+    right = across & (apart <= SAME_MOMENT)
+    counted = right | ~same_pair | (across & (apart > NEAR_MOMENT))
+    same_place = ~same_pair & ((place[:, None] - place).abs() <= SAME_PLACE).any(dim=2)
+    anchors = right.any(dim=1)
+    logits = sounds[anchors] @ sounds.T / TEMPERATURE + SAME_PLACE_BONUS * same_place[anchors]
+    total, found = (logits.masked_fill(~mask[anchors], -1e4).logsumexp(dim=1) for mask in (counted, right))
+    return (total - found).mean()
 
 
 def _whose(logits: torch.Tensor, voice: torch.Tensor, utterance: torch.Tensor) -> torch.Tensor:

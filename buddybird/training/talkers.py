@@ -51,13 +51,14 @@ def small_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
         rng,
         stretch=_between(0.65, 1.3, rng),
         formants=(formants * _between(0.92, 1.2, rng), formants * _between(0.92, 1.03, rng)),
-        pitch=_between(1.4, 3.2, rng),
-        hertz=_between(220, 900, rng) if rng.random() < 0.65 else None,
+        pitch=_between(1.5, 3.6, rng),
+        hertz=_between(250, 900, rng) if rng.random() < 0.55 else None,
         roughness=rng.random(),
         contrast=_between(0.65, 1.3, rng),
-        slur=rng.uniform(0, 3.5),
+        slur=rng.uniform(0, 3),
+        mumble=rng.uniform(0, 4),
     )
-    said = _coloured(said, rng, bass=_between(300, 1200, rng), treble=rng.uniform(-1, 9), holes=int(rng.random() < 0.3))
+    said = _coloured(said, rng, bass=_between(300, 1200, rng), treble=rng.uniform(-3, 7), holes=int(rng.random() < 0.3))
     return Rendition(_roughened(said, rng), source, Voice.SMALL_BIRD)
 
 
@@ -74,6 +75,7 @@ def large_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
         roughness=rng.random(),
         contrast=_between(0.9, 1.6, rng),
         slur=rng.uniform(0, 1.5),
+        mumble=max(0, rng.uniform(-1, 2)),
     )
     said = _coloured(said, rng, bass=_between(300, 900, rng), treble=rng.uniform(-2, 6), holes=int(rng.integers(1, 4)))
     return Rendition(_roughened(said, rng) if rng.random() < 0.5 else with_peak(said), source, Voice.LARGE_BIRD)
@@ -90,6 +92,7 @@ def _revoiced(
     roughness: float = 0.0,
     contrast: float = 1.0,
     slur: float = 0.0,
+    mumble: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The speech's outline, with its low and high formants moved, over its own voice at `pitch` or a buzz at `hertz`."""
     power = np.square(np.abs(spectra_of(speech)))
@@ -103,11 +106,17 @@ def _revoiced(
     wanted = gaussian_filter1d(wanted, slur + 0.1, axis=0)
     peaks = wanted.max(axis=1, keepdims=True)
     wanted = peaks + contrast * (wanted - peaks)
+    low_share = power[:, HERTZ < 2000].sum(axis=1) / (power.sum(axis=1) + 1e-20)
+    voiced = np.clip(2 * low_share - 0.6, 0, 1)[:, None]
+    # Loudness alone must not give a word away: it wanders, and soft and unvoiced sounds fade.
+    softness = (peaks.max() - peaks).clip(max=3.5) / 3.5
+    wanted += 0.35 * wander(len(wanted), 6 * STEP, rng)[:, None] - mumble * np.maximum(1 - voiced, softness**2)
     if hertz is None:
         source = spectra_of(spliced(sped_up(speech, pitch), timing / pitch))
-        return synthesised(source * np.exp((wanted - _shifted(outline, pitch)).clip(max=4))), timing * STEP
-    low_share = power[:, HERTZ < 2000].sum(axis=1) / (power.sum(axis=1) + 1e-20)
-    voicing = np.clip(2 * low_share - 0.6, 0, 1)[:, None] * (1 - 0.6 * roughness * rng.random())
+        source = source * np.exp((wanted - _shifted(outline, pitch)).clip(max=4))
+        breath = spectra_of(rng.standard_normal((len(timing) - 1) * STEP)) * np.exp(wanted)
+        return synthesised(source + 0.8 * roughness**2 * breath * rms(np.abs(source)) / rms(np.abs(breath))), timing * STEP
+    voicing = voiced * (1 - 0.6 * roughness * rng.random())
     length = (len(timing) - 1) * STEP
     buzz, breath = spectra_of(_buzz(length, hertz, roughness, rng)), spectra_of(rng.standard_normal(length))
     return synthesised((voicing * buzz + (1.02 - voicing) * breath) * np.exp(wanted)), timing * STEP
@@ -121,7 +130,7 @@ def _buzz(length: int, hertz: float, roughness: float, rng: np.random.Generator)
     """Equal harmonics, summed in closed form. A rough one jitters, and doubles its period."""
     melody = rng.uniform(0.03, 0.22) * wander(length, rng.uniform(1, 5), rng)
     melody += max(0, rng.uniform(-0.06, 0.06)) * np.sin(2 * np.pi * rng.uniform(5, 14) * np.arange(length) / SAMPLE_RATE)
-    pitch = hertz * np.exp(melody + 0.06 * roughness * rng.random() * wander(length, rng.uniform(20, 300), rng))
+    pitch = hertz * np.exp(melody + 0.08 * roughness * rng.random() * wander(length, rng.uniform(20, 300), rng))
     phase = np.pi * np.cumsum(pitch) / SAMPLE_RATE
     pulses = np.sin((2 * int(7900 / np.median(pitch)) + 1) * phase) / np.sin(phase) - 1
     pulses *= 1 + roughness * max(0, rng.uniform(-1, 0.8)) * np.cos(phase)
@@ -137,7 +146,7 @@ def _coloured(said: np.ndarray, rng: np.random.Generator, *, bass: float, treble
 
     decibels = treble * (octaves - 10) - rng.uniform(10, 36) * (np.log2(bass) - octaves).clip(0)
     decibels -= max(0, rng.uniform(-25, 30)) * (octaves - np.log2(_between(2800, 8000, rng))).clip(0)
-    decibels += rng.uniform(0, 16) * bell(_between(1200, 3800, rng), rng.uniform(0.2, 0.7))
+    decibels += rng.uniform(0, 24) * bell(_between(1400, 3900, rng), rng.uniform(0.2, 0.8))
     for _ in range(holes):
         decibels -= rng.uniform(10, 30) * bell(_between(800, 6500, rng), rng.uniform(0.08, 0.25))
     return synthesised(spectra_of(said) * 10 ** (decibels / 20))

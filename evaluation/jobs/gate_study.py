@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.fitted import Arrays
 from buddybird.labelled import Progress
 from buddybird.manifests import Entry
@@ -38,7 +38,7 @@ class GateStudy(Comparison):
 
     def plan(self) -> Iterator[Step]:
         check_fittable(self.dev.clips)
-        self.embedder.embed(Heard(np.random.default_rng(0).standard_normal(SAMPLE_RATE, np.float32)))
+        self.embedder.embed(ClipFeatures(np.random.default_rng(0).standard_normal(SAMPLE_RATE, np.float32)))
         size = len(self.dev.clips)
         yield from self.in_chunks(1, "embed", self.dev)
         yield Step(2, "choose_c", size / 5)
@@ -94,6 +94,6 @@ class GateStudy(Comparison):
 
     def _embedding(self, clip: Entry) -> np.ndarray:
         def embed() -> Arrays:
-            return {"embedding": self.embedder.embed(Heard(clip.load()))}
+            return {"embedding": self.embedder.embed(ClipFeatures(clip.load()))}
 
         return stored_features(clip, self.embedder.key, embed)["embedding"]

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from buddybird.spelling import contains
 from evaluation.study.items import Measures
 from evaluation.study.report import Block, Cell, chart, figure, line, note, table
 from evaluation.study.report import phrase as _
 from evaluation.study.served import ServedScorer
 from judging.rejection import ANTI_MODELS, Curve, rejection_curve
 from judging.word_models import hmm_likelihoods
-from judging.words import contains
 
 MOST_WORDS = 20
 REFERENCES_A_WORD = 20

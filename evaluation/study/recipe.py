@@ -7,7 +7,7 @@ from typing import get_args
 import numpy as np
 
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.fitted import Arrays
 from buddybird.manifests import Entry
 from evaluation.study.scoring import Cache, Run, milliseconds_a_clip, uncached
@@ -40,7 +40,7 @@ class RecipeScorer:
         """By encoder: milliseconds to decode and encode a clip, and align it with one word's references."""
 
         def judge(encoder: Encoder, bank: Bank, clip: Entry) -> None:
-            dtw_scores(published_frames(Heard(clip.load()), encoder), bank, "subsequence")
+            dtw_scores(published_frames(ClipFeatures(clip.load()), encoder), bank, "subsequence")
 
         costs = {}
         for encoder, bank in zip(self.encoders, self._banks, strict=True):
@@ -54,7 +54,7 @@ class RecipeScorer:
         return [Bank.of(frames) for frames in zip(*map(self._frames, self.trials.references), strict=True)]
 
     def _frames(self, entry: Entry) -> list[np.ndarray]:
-        heard = cache(lambda: Heard(entry.load(), self.encoders))
+        heard = cache(lambda: ClipFeatures(entry.load(), self.encoders))
 
         def encode(encoder: Encoder) -> Arrays:
             # Half the cache's size. Uncached frames are rounded too, so that no score depends on the cache.

@@ -2,25 +2,26 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from buddybird.audio.decode import Samples
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.fitted import Arrays, Thresholds
 from buddybird.manifests import Entry
-from buddybird.pipeline.engine import Engine
-from buddybird.spelling import word_key
+from buddybird.engine.engine import Engine, Enrolment
+from buddybird.engine.results import Utterance, Verdict
+from buddybird.spelling import contains, word_key
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
 from evaluation.study.trials import Trials
 from gating.gate import Gate
 from gating.loudness import is_too_quiet
 from judging.judge import Judge
-from judging.words import EncodedClip, EncodedReference, Match, TaughtWord, contains
+from judging.words import EncodedClip, EncodedReference, TaughtWord
 
 
 class ServedScorer:
@@ -30,26 +31,25 @@ class ServedScorer:
         self, engine: Engine, trials: Trials, cache: Cache = uncached, policies: Mapping[str, Thresholds] | None = None
     ) -> None:
         self.engine, self.trials, self.cache, self.policies = engine, trials, cache, policies or {}
-        self._replay = _Replay(
-            _KnowingGate(engine.gate.spec, engine.gate.arrays),
-            engine.gate_thresholds,
-            _KnowingJudge(engine.judge.spec, engine.judge.arrays),
-            engine.judge_thresholds,
-        )
         self._keys = {"gate": _digest(engine.gate), "judge": _digest(engine.judge)}
         self._taught = lru_cache(maxsize=64)(self._words_by_pool)
+        self._enrolled = lru_cache(maxsize=64)(self._enrolment)
 
     def score_clip(self, clip: Entry) -> Arrays:
-        """[words] of `Match.score` for each pool and for `unknown`; then what the gate and the whole pipeline did.
+        """[words] of scores for each pool and for `unknown`; then what the gate and the whole pipeline did.
 
         `unknown` is `pooled`, but a mimic's own word is taken from the competitors.
         """
-        heard = self.engine.hear(clip.load())
-        gate_score = self.cache(clip, self._keys["gate"], lambda: {"score": np.array(self.engine.gate.score(heard))})
-        encoded = self.encoded(clip, heard)
-        self._replay.prepare(heard, float(gate_score["score"]), encoded)
+        remembered: dict[bytes, ClipFeatures] = {}
 
-        def match(words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds) -> list[Match]:
+        def features_of(samples: Samples) -> ClipFeatures:
+            return remembered.setdefault(samples.tobytes(), self.engine.features(samples))
+
+        features = features_of(clip.load())
+        gate_score = self.cache(clip, self._keys["gate"], lambda: {"score": np.array(self.engine.gate.score(features))})
+        encoded = self.encoded(clip, features)
+
+        def match(words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds) -> list[Utterance]:
             return self.engine.judge.match(encoded, words, thresholds, named=True)
 
         pools = self._taught(clip.household)
@@ -60,27 +60,29 @@ class ServedScorer:
         passed = gate_score["score"] >= self.engine.gate_thresholds.values["parrot"]
         return scores | {
             "gate_score": gate_score["score"],
-            "gate_passed": np.array(passed and not is_too_quiet(heard.original)),
-            **self._praise(clip, heard.original, pools["own"]),
+            "gate_passed": np.array(passed and not is_too_quiet(features.original)),
+            **self._praise(clip, partial(self.engine.listen, [features.original], features_of=features_of)),
         }
 
-    def encoded(self, clip: Entry, heard: Heard | None = None) -> EncodedClip:
+    def encoded(self, clip: Entry, features: ClipFeatures | None = None) -> EncodedClip:
         def encode() -> Arrays:
-            return _as_arrays(self.engine.judge.encode_clip(heard or Heard(clip.load())))
+            return _as_arrays(self.engine.judge.encode_clip(features or ClipFeatures(clip.load())))
 
         return EncodedClip(**_as_fields(self.cache(clip, self._keys["judge"], encode)))
 
     def cost(self) -> float:
         """Milliseconds to decode, gate and judge a clip against its household's words."""
         return milliseconds_a_clip(
-            lambda clip: self.engine.assess(clip.load(), self._taught(clip.household)["own"]), self.trials.clips
+            lambda clip: self.engine.assess(clip.load(), self._enrolled(clip.household)), self.trials.clips
         )
 
-    def _praise(self, clip: Entry, samples: Samples, own: Sequence[TaughtWord]) -> Arrays:
+    def _praise(self, clip: Entry, listen: Callable[[Enrolment, str | None], Verdict]) -> Arrays:
         """Each is 1 or 0, or NaN where the clip cannot show it."""
+        enrolment = self._enrolled(clip.household)
+        own = enrolment.words
 
         def praised(words: Sequence[TaughtWord], named: str | None = None) -> set[str]:
-            return {word_key(match.word) for match in self._replay.assess(samples, words, named).matches}
+            return {word_key(match.word) for match in listen(replace(enrolment, words=words), named).matches}
 
         shown = dict.fromkeys(["recognised", "recognised_named", "false_praise", "false_praise_untaught"], np.nan)
         said = word_key(clip.word) if clip.kind == "mimic" else ""
@@ -114,40 +116,12 @@ class ServedScorer:
 
         return {pool: words(mask) for pool, mask in self.trials.pools(household).items()}
 
+    def _enrolment(self, household: str) -> Enrolment:
+        """Its own references also tell how its people sound, but that only matters once a bird's voice is known."""
+        return self.engine.enrol(self._taught(household)["own"])
+
     def _by_word(self, values: dict[str, float]) -> np.ndarray:
         return np.array([values.get(word, np.nan) for word in self.trials.words], dtype=float)
-
-
-@dataclass(frozen=True, eq=False)
-class _KnowingGate(Gate):
-    known: dict[Heard, float] = field(default_factory=dict)
-
-    def score(self, heard: Heard) -> float:
-        return self.known[heard]
-
-
-@dataclass(frozen=True, eq=False)
-class _KnowingJudge(Judge):
-    known: dict[Heard, EncodedClip] = field(default_factory=dict)
-
-    def encode_clip(self, heard: Heard) -> EncodedClip:
-        return self.known[heard]
-
-
-@dataclass(frozen=True)
-class _Replay(Engine):
-    """Assesses one clip again and again, without the encoder passes that it already had or that were cached."""
-
-    gate: _KnowingGate
-    judge: _KnowingJudge
-
-    def prepare(self, heard: Heard, gate_score: float, encoded: EncodedClip) -> None:
-        self.gate.known.clear()
-        self.judge.known.clear()
-        self.gate.known[heard], self.judge.known[heard] = gate_score, encoded
-
-    def hear(self, samples: Samples) -> Heard:
-        return next(iter(self.gate.known))
 
 
 def _without(words: Sequence[TaughtWord], said: str) -> list[TaughtWord]:

@@ -7,9 +7,8 @@ from zlib import crc32
 import numpy as np
 
 from buddybird.manifests import Entry
-from buddybird.spelling import word_key
+from buddybird.spelling import contains, word_key
 from evaluation.study.metrics import numbered
-from judging.words import contains
 
 POOLS = ("pooled", "own")
 REFERENCE_COUNTS = (1, 3, 5)

@@ -7,7 +7,7 @@ import pytest
 from huggingface_hub import constants
 
 from buddybird.encoders import download
-from buddybird.pipeline.defaults import FIRST_CHOICE, SECOND_CHOICE, default_encoder
+from buddybird.engine.defaults import FIRST_CHOICE, SECOND_CHOICE, default_encoder
 
 
 class Hub(BaseHTTPRequestHandler):

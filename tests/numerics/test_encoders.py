@@ -11,7 +11,7 @@ from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.encoders.download import ModelError, model_folder
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.graph import Graph
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.encoders.pretrained import Pretrained
 from buddybird.encoders.runtime import open_session
@@ -25,7 +25,7 @@ TINY_WAV2VEC = TINY | {"conv_dim": [16] * 7, "num_conv_pos_embeddings": 16, "num
 
 @pytest.fixture(scope="module")
 def speech():
-    return Heard(decode(demo_clips()[0].path)).samples
+    return ClipFeatures(decode(demo_clips()[0].path)).samples
 
 
 def hidden_states(model, **inputs):
@@ -119,14 +119,14 @@ def test_frames_keep_time_at_any_length(name, seconds, slowed):
 
 def test_a_shallower_encoder_shares_the_deeper_ones_pass(speech):
     deep = Encoder.named("whisper-base:4")
-    heard = Heard(speech, [deep])
+    heard = ClipFeatures(speech, [deep])
     assert np.shares_memory(heard.states(replace(deep, layer=2)), heard.states(deep))
 
 
 @pytest.mark.parametrize("shared", [False, True])
 def test_the_pieces_of_a_long_clip_are_its_states(speech, shared):
     shallow, deep = (replace(Encoder.named(f"whisper-base:{layer}"), slowed=True) for layer in (1, 2))
-    heard = Heard(np.resize(speech, 9 * SAMPLE_RATE), [shallow, deep] if shared else [shallow])
+    heard = ClipFeatures(np.resize(speech, 9 * SAMPLE_RATE), [shallow, deep] if shared else [shallow])
 
     pieces = list(heard.pieces(shallow))
 

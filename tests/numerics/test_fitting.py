@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.fitted import load_fitted, save_fitted
 from buddybird.labelled import quietly
 from buddybird.manifests import read_examples
@@ -60,7 +60,7 @@ def test_a_fitted_judge_survives_storage_and_tells_words_apart(flock, material, 
     ]
     right = []
     for mimic in (example for example in home if example.kind == "mimic"):
-        matches = judge.match(judge.encode_clip(Heard(mimic.load())), words, thresholds, named=True)
+        matches = judge.match(judge.encode_clip(ClipFeatures(mimic.load())), words, thresholds, named=True)
         right.append(max(matches, key=lambda match: match.score).word == mimic.word)
     assert np.mean(right) > 0.6
 

@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from buddybird.audio.decode import SAMPLE_RATE
-from buddybird.encoders.heard import Heard
+from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.perch import WINDOW, windows
 from gating.embedders import Embedder
 
@@ -48,5 +48,5 @@ def test_windows_cover_the_clip_at_the_studys_peak(seconds, count):
 @pytest.mark.parametrize(("name", "save"), [("perch-onnx", save_onnx), ("perch-tensorflow", save_tensorflow)])
 def test_an_embedding_is_the_mean_over_windows(weights, name, save):
     save(weights / name)
-    embedding = Embedder.named(name).embed(Heard(sound(8)))
+    embedding = Embedder.named(name).embed(ClipFeatures(sound(8)))
     np.testing.assert_allclose(embedding, windows(sound(8))[:, :1536].mean(axis=0), atol=1e-6)

@@ -9,14 +9,28 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import trim, with_peak
 from buddybird.encoders.encoder import Encoder
 
+KEPT_SECONDS = 5
 
-class Heard:
+
+class ClipFeatures:
     """`expected` names the encoders that will be asked for, so that the deepest pass serves them all."""
 
     def __init__(self, samples: Samples, expected: Sequence[Encoder] = ()) -> None:
         self.original = samples
         self._expected = expected
         self._passes: dict[Encoder, np.ndarray] = {}
+        self._parts: dict[tuple[int, int], ClipFeatures] = {}
+
+    def part(self, first: int, last: int) -> "ClipFeatures":
+        """Those samples, encoded by themselves."""
+        part = self._parts.get((first, last)) or ClipFeatures(self.original[first:last])
+        if self._is_short:
+            self._parts[first, last] = part
+        return part
+
+    @property
+    def _is_short(self) -> bool:
+        return len(self.original) <= KEPT_SECONDS * SAMPLE_RATE
 
     @cached_property
     def kept(self) -> slice:
@@ -31,6 +45,14 @@ class Heard:
         """Where a frame starts in the original clip."""
         return min(self.kept.start / SAMPLE_RATE + frame * encoder.frame_seconds, self.kept.stop / SAMPLE_RATE)
 
+    def frames_within(self, encoder: Encoder, stretch: tuple[float, float] | None) -> slice:
+        """At least one. `stretch` is in seconds of the original clip; None is all of it."""
+        if not stretch:
+            return slice(None)
+        first, last = (round((edge - self.seconds(encoder, 0)) / encoder.frame_seconds) for edge in stretch)
+        first = min(max(first, 0), self.states(encoder).shape[1] - 1)
+        return slice(first, max(last, first + 1))
+
     def states(self, encoder: Encoder) -> np.ndarray:
         """[layer + 1, frames, values]"""
         chosen = self._covering(encoder)
@@ -39,9 +61,9 @@ class Heard:
         return self._passes[chosen][: encoder.layer + 1]
 
     def pieces(self, encoder: Encoder) -> Iterable[np.ndarray]:
-        """`states`, cut along the frames. A pass that serves no one else is not kept: a minute's takes 110 MB."""
+        """`states`, cut along the frames. A long pass that serves no one else is not kept: a minute's takes 110 MB."""
         chosen = self._covering(encoder)
-        if chosen in self._passes or sum(map(chosen.covers, self._expected)) > 1:
+        if self._is_short or chosen in self._passes or sum(map(chosen.covers, self._expected)) > 1:
             return [self.states(encoder)]
         return encoder.pieces(self.samples)
 

@@ -1,0 +1,40 @@
+"""What our own encoder hears in a stretch: its timbre, and whose voice each frame is."""
+
+import numpy as np
+
+from buddybird.audio.level import power_by_frame
+from buddybird.encoders.encoder import HOP, Encoder
+from buddybird.encoders.features import ClipFeatures
+from buddybird.encoders.heads import layer_features, load_heads
+from buddybird.encoders.voice_classes import TALKERS, Voice
+from gating.probe import Probe
+
+# Later layers were trained to forget the voice.
+TIMBRE_LAYERS = 3
+SYLLABLE_FRAMES = 8
+HEAD_VALUES = 2 * len(Voice)
+_CLASSES = {Voice.NOBODY: "noise", Voice.PERSON: "human"}
+
+
+def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, float] | None) -> np.ndarray:
+    """The early layers' mean and deviation; then each voice's clearest syllable, and its mean logit.
+
+    Frames count by how surely and loudly they are talk, so that a squawk beneath a word does not speak for it.
+    """
+    states, frames = features.states(encoder), features.frames_within(encoder, stretch)
+    power = power_by_frame(features.samples, HOP, states.shape[1])[frames]
+    logits = load_heads(encoder).voice_logits(layer_features(states[:, frames], encoder))
+    likely = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    weights = (power + 1e-12) ** 0.25 * (np.exp(likely[:, TALKERS]).sum(axis=1) + 0.05)
+    weights = (weights / weights.sum()).astype(np.float32)
+    early = states[:TIMBRE_LAYERS, frames]
+    mean = weights @ early
+    deviation = np.sqrt(weights @ np.square(early - mean[:, None]))
+    syllables = np.lib.stride_tricks.sliding_window_view(likely, min(SYLLABLE_FRAMES, len(likely)), axis=0)
+    return np.concatenate([mean.ravel(), deviation.ravel(), syllables.mean(axis=2).max(axis=0), weights @ logits])
+
+
+def head_probe() -> Probe:
+    """The softmax of the mean logits, with which `summary` ends."""
+    classes = np.array([_CLASSES.get(voice, "talk") for voice in Voice])
+    return Probe(classes, np.eye(len(Voice), dtype=np.float32), np.zeros(len(Voice), np.float32))

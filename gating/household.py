@@ -1,0 +1,87 @@
+"""Whose voice a stretch is, in one household."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from buddybird.engine.results import Check
+from gating.voiceprints import Strangers
+from gating.voices import VoiceSample
+
+# The shares of other people whom a bird's own voice check would let through to praise, and to a question.
+PRAISED_PEOPLE, ASKED_PEOPLE = 0.002, 0.03
+# How much more like the bird a voice must be than any of the household's people.
+CLEARANCE = 0.05
+# From this many confirmed clips on, a doubtful voice that is unlike them all is a person's.
+WELL_KNOWN = 3
+
+
+@dataclass(frozen=True)
+class KnownVoice:
+    """A direction towards the bird's confirmed clips for each clip left out, and the thresholds along each.
+
+    Praise needs all of them to agree, so it never rests on one confirmation, which may be wrong.
+    """
+
+    directions: np.ndarray
+    sure: np.ndarray
+    possible: np.ndarray
+
+    @classmethod
+    def fit(cls, bird: Sequence[VoiceSample], people: Sequence[VoiceSample], strangers: Strangers | None, doubtful: float) -> Self | None:
+        """A voice below `doubtful` is never taken for the bird's, so such strangers need no threshold against them."""
+        if len(bird) < 2 or not strangers:
+            return None
+        voiceprints = np.stack([sample.voiceprint for sample in bird])
+        directions = (voiceprints.sum(axis=0) - voiceprints).T
+        directions /= np.linalg.norm(directions, axis=0).clip(1e-9)
+        along = strangers.voiceprints @ directions
+        contending = np.where(strangers.parrot[:, None] >= doubtful, along, 0)
+        sure, possible = np.quantile(contending, [1 - PRAISED_PEOPLE, 1 - ASKED_PEOPLE], axis=0)
+        for person in people:
+            sure = np.maximum(sure, person.voiceprint @ directions + CLEARANCE)
+        return cls(directions, sure, possible)
+
+    def check(self, sample: VoiceSample) -> Check:
+        """Along the direction that doubts the most."""
+        along = sample.voiceprint @ self.directions
+        worst = np.argmin(along - self.sure)
+        return Check(float(along[worst]), float(self.sure[worst]))
+
+    def rules_out(self, sample: VoiceSample) -> bool:
+        return len(self.sure) >= WELL_KNOWN and bool((sample.voiceprint @ self.directions < self.possible).all())
+
+
+class HouseholdVoices:
+    """`sure` and `possible` are the gate's thresholds for any bird."""
+
+    def __init__(
+        self,
+        sure: float,
+        possible: float,
+        strangers: Strangers | None,
+        people: Sequence[VoiceSample],
+        bird: Sequence[VoiceSample],
+    ) -> None:
+        self._sure, self._possible = sure, possible
+        self._talk, self._whistle = (
+            KnownVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
+            for whistled, doubtful in ((False, possible), (True, 0.0))
+        )
+
+    def doubt_about(self, sample: VoiceSample) -> tuple[str, Check]:
+        """A reason, which is empty where the voice is the bird's, and the check that decided."""
+        any_bird = Check(sample.parrot, self._sure)
+        known = self._whistle if sample.whistled else self._talk
+        this_bird = known.check(sample) if known else None
+        if this_bird and this_bird.passed and (sample.whistled or sample.parrot >= self._possible):
+            return "", this_bird
+        if sample.whistled:
+            return "whistle", this_bird or Check(0.0, self._sure)
+        if any_bird.passed:
+            return "", any_bird
+        if sample.parrot < self._possible or (known and known.rules_out(sample)):
+            return "person", any_bird
+        return "unsure_voice", any_bird
