@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from buddybird.encoders.encoder import Encoder
+from buddybird.engine.defaults import SECOND_CHOICE, default_engine, shipped_gate
 from buddybird.labelled import quietly
 from buddybird.manifests import read_examples
-from buddybird.engine.defaults import SECOND_CHOICE, default_engine, shipped_gate
 from evaluation.study.evaluate import evaluate_engine
 from evaluation.study.report import as_text
 from judging.fitting import fit_encoded

@@ -17,10 +17,10 @@ from buddybird.audio.level import trim, with_peak
 from buddybird.audio.rooms import as_uploaded, hiss, mixed, through_loudspeaker
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.labelled import Example
-from buddybird.manifests import read_examples
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from buddybird.engine.engine import Engine
+from buddybird.labelled import Example
+from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
 from gating.loudness import is_too_quiet
 from gating.scenes import Scene, with_squawk

@@ -20,8 +20,8 @@ from buddybird.encoders.download import model_folder
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.runtime import use_threads
-from buddybird.manifests import read_examples
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
+from buddybird.manifests import read_examples
 from judging.alignment import Bank, dtw_scores
 from judging.published import normalised, published_frames
 from judging.words import TaughtWord

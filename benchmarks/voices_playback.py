@@ -14,8 +14,8 @@ import numpy as np
 
 from buddybird.audio.level import trim
 from buddybird.audio.rooms import as_uploaded, through_loudspeaker
-from buddybird.manifests import read_examples
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
+from buddybird.manifests import read_examples
 from buddybird.voices.contract import MAX_PACE, MAX_PITCH_SEMITONES, MIN_PACE, Delivery
 from buddybird.voices.shipped import loaded, offers_in, synthetic_references
 from buddybird.voices.speaking import say

@@ -30,7 +30,9 @@ class KnownVoice:
     possible: np.ndarray
 
     @classmethod
-    def fit(cls, bird: Sequence[VoiceSample], people: Sequence[VoiceSample], strangers: Strangers | None, doubtful: float) -> Self | None:
+    def fit(
+        cls, bird: Sequence[VoiceSample], people: Sequence[VoiceSample], strangers: Strangers | None, doubtful: float
+    ) -> Self | None:
         """A voice below `doubtful` is never taken for the bird's, so such strangers need no threshold against them."""
         if len(bird) < 2 or not strangers:
             return None

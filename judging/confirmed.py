@@ -16,7 +16,9 @@ HANDICAP = {True: 0.5, False: 3.0}
 SHARE = 0.6
 
 
-def with_confirmed(evidence: Evidence, clip: np.ndarray, words: Sequence[TaughtWord], spread: float, *, local: bool) -> Evidence:
+def with_confirmed(
+    evidence: Evidence, clip: np.ndarray, words: Sequence[TaughtWord], spread: float, *, local: bool
+) -> Evidence:
     """Raises a word's fit on each stretch that its confirmed mimics fit better than its references do."""
     if not any(word.confirmed for word in words):
         return evidence
@@ -30,4 +32,6 @@ def with_confirmed(evidence: Evidence, clip: np.ndarray, words: Sequence[TaughtW
             gain = (mean - HANDICAP[local] * spread - evidence.rivals[:, column]).clip(0)
             lifts[:, column] = SHARE * gain * (counted.any(axis=1) & (evidence.rivals[:, column] > NO_FIT))
     own = lifts.diagonal()
-    return replace(evidence, fit=evidence.fit + own, halves=evidence.halves + own[:, None], rivals=evidence.rivals + lifts)
+    return replace(
+        evidence, fit=evidence.fit + own, halves=evidence.halves + own[:, None], rivals=evidence.rivals + lifts
+    )

@@ -113,7 +113,9 @@ class Judge:
         count = 1 + math.ceil((len(samples) - window) / (WINDOW_HOP_SECONDS * SAMPLE_RATE))
         for first in np.linspace(0, len(samples) - window, count).astype(int).tolist():
             clip, offset = self.encode_clip(features.part(first, first + window)), first / SAMPLE_RATE
-            found += self.find(EncodedClip(clip.frames, clip.start + offset, clip.end + offset), words, thresholds, named=named)
+            found += self.find(
+                EncodedClip(clip.frames, clip.start + offset, clip.end + offset), words, thresholds, named=named
+            )
         return found
 
     def find(
@@ -133,7 +135,9 @@ class Judge:
         bars = [self._bar(thresholds, "non_speech", words[index], len(words), named is not None) for index in sought]
         least = min(bars) + self._slack(MAYBE_SCORE)
         models = [self._word_model(tuple(words[index].references.values())).models for index in sought]
-        stretches = [each for word in propose(clip.frames, models, SCORERS[self.spec["scorer"]], least) for each in word]
+        stretches = [
+            each for word in propose(clip.frames, models, SCORERS[self.spec["scorer"]], least) for each in word
+        ]
         found = []
         for first, last in surroundings(stretches, len(clip.frames)):
             part = clip.part(first, last, self.encoder.frame_seconds)
@@ -198,7 +202,9 @@ class Judge:
     def _bar(self, thresholds: Thresholds, test: str, word: TaughtWord, vocabulary: int, named: bool) -> float:
         from judging.decision import threshold_for
 
-        shared = threshold_for(thresholds.values, test, named=named, vocabulary=vocabulary, references=len(word.references))
+        shared = threshold_for(
+            thresholds.values, test, named=named, vocabulary=vocabulary, references=len(word.references)
+        )
         return shared + float(self.spec["word_offsets"].get(word_digest(word.text), {}).get(test, 0.0))
 
     def _slack(self, score: float) -> float:

@@ -17,7 +17,7 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.setdefault("BUDDYBIRD_MODELS", str(Path.home() / ".cache" / "buddybird" / "test-models"))
 for _name in os.environ.keys() - without_installation().keys() - {"BUDDYBIRD_MODELS", "DJANGO_SETTINGS_MODULE"}:
     del os.environ[_name]
-os.environ.update(BUDDYBIRD_HOME=_home, BUDDYBIRD_ENCODER="whisper-base")
+os.environ.update(BUDDYBIRD_HOME=_home)
 
 if os.environ.pop("TEST_ON_POSTGRES", None):
     from buddybird.drill.servers import Postgres

@@ -29,7 +29,6 @@ class Installation:
         self.env = without_installation() | {
             "BUDDYBIRD_HOME": str(self.home),
             "BUDDYBIRD_MODELS": str(models_dir()),
-            "BUDDYBIRD_ENCODER": "whisper-base",
             "BUDDYBIRD_SECRET_KEY": secrets.token_urlsafe(50),
             "BUDDYBIRD_RATE_LIMITS": "false",
             "NO_PROXY": HOST,

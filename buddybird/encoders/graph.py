@@ -110,7 +110,9 @@ class Graph:
             self.op("Add", self.op("Unsqueeze", starts, integers(1)), steps)
             for steps in (np.arange(size), np.arange(span) - (span - size) // 2)
         )
-        asking_within, asked_within = (self.op("Max", self.op("Min", rows, last), integers(0)) for rows in (asking, asked))
+        asking_within, asked_within = (
+            self.op("Max", self.op("Min", rows, last), integers(0)) for rows in (asking, asked)
+        )
         projected = self.linear(frames, block.q_proj, block.k_proj, block.v_proj)
         parts = self._node("Split", [projected], 3, {"axis": 1, "num_outputs": 3})
         heads = map(partial(self.op, "Gather"), parts, (asking_within, asked_within, asked_within))

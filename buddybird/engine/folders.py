@@ -59,13 +59,18 @@ def enrol_recordings(
 ) -> Enrolment:
     takes = {word: dict(_takes(recordings, warn)) for word, recordings in references.items()}
     encode = engine.judge.encode_reference
-    taught = {word_key(word): TaughtWord(word, {name: encode(take) for name, take in each.items()}) for word, each in takes.items()}
+    taught = {
+        word_key(word): TaughtWord(word, {name: encode(take) for name, take in each.items()})
+        for word, each in takes.items()
+    }
     plain, words, bird = engine.enrol(list(taught.values())), dict(taught), []
     for word, clips in confirmed.items():
         said = {name: engine.locate(clip, plain, word).cut(clip) for name, clip in clips.items()}
         bird += map(engine.gate.encode_voice, said.values())
         if known := taught.get(word_key(word)):
-            words[word_key(word)] = TaughtWord(known.text, known.references, {name: encode(each) for name, each in said.items()})
+            words[word_key(word)] = TaughtWord(
+                known.text, known.references, {name: encode(each) for name, each in said.items()}
+            )
     talk = [take for each in takes.values() for take in each.values()]
     talk += [stretch.cut(recording) for recording in people.values() for stretch in talk_in(recording)]
     return engine.enrol(list(words.values()), list(map(engine.gate.encode_voice, talk)), bird)

@@ -30,7 +30,9 @@ class Selection:
                 rivals.append(moved)
             if moved.decision == "miss":
                 closest = self._closest_misses.get(moved.word, moved)
-                self._closest_misses[moved.word] = max(closest, moved, key=lambda miss: (miss.reason == "person", _fit(miss)))
+                self._closest_misses[moved.word] = max(
+                    closest, moved, key=lambda miss: (miss.reason == "person", _fit(miss))
+                )
         kept: list[Utterance] = []
         for each in sorted(rivals, key=lambda utterance: -_fit(utterance)):
             if not any(_exclude(each, other) for other in kept):

@@ -52,7 +52,10 @@ class Recording:
         for index, first in enumerate(self.bursts):
             before = first
             for last in self.bursts[index:]:
-                if last.start - before.stop > LONGEST_PAUSE or last.stop - first.start > MAX_WORD_SECONDS * FRAMES_A_SECOND:
+                if (
+                    last.start - before.stop > LONGEST_PAUSE
+                    or last.stop - first.start > MAX_WORD_SECONDS * FRAMES_A_SECOND
+                ):
                     break
                 yield range(first.start, last.stop)
                 before = last
@@ -76,14 +79,19 @@ class Recording:
         if not inside:
             return range(0)
         start, stop = inside[0].start, inside[-1].stop
-        return range(start if stretch.start - start < PAUSE else stretch.start, stop if stop - stretch.stop < PAUSE else stretch.stop)
+        return range(
+            start if stretch.start - start < PAUSE else stretch.start,
+            stop if stop - stretch.stop < PAUSE else stretch.stop,
+        )
 
 
 def find_takes(recordings: Sequence[Samples], known: Mapping[int, Sequence[Segment]] = {}) -> list[Takes]:
     """For all recordings of one word. `known` holds, by index, the stretches that the owner has marked."""
     heard = list(map(_recording, recordings))
     marked = [(index, _frames(segment)) for index, segments in known.items() for segment in segments]
-    found = _agreed(heard, [(index, stretch) for index, stretch in marked if len(heard[index].frames[stretch.start : stretch.stop])])
+    found = _agreed(
+        heard, [(index, stretch) for index, stretch in marked if len(heard[index].frames[stretch.start : stretch.stop])]
+    )
     takes = []
     for index, (recording, stretches) in enumerate(zip(heard, found, strict=True)):
         agrees = len(heard) == 1 or (bool(stretches) and sum(map(bool, found)) > 1)
@@ -96,7 +104,9 @@ def find_takes(recordings: Sequence[Samples], known: Mapping[int, Sequence[Segme
 def talk_in(samples: Samples) -> list[Segment]:
     """The longest few stretches of speech, each of about a word's length."""
     bursts = _recording(samples).bursts
-    pieces = [burst[first : first + FRAMES_A_SECOND] for burst in bursts for first in range(0, len(burst), FRAMES_A_SECOND)]
+    pieces = [
+        burst[first : first + FRAMES_A_SECOND] for burst in bursts for first in range(0, len(burst), FRAMES_A_SECOND)
+    ]
     longest = sorted(pieces, key=len, reverse=True)[:MOST_STRETCHES]
     return [_segment(piece, len(samples) / SAMPLE_RATE) for piece in longest if len(piece) >= SHORTEST_BURST]
 
@@ -118,7 +128,9 @@ def _agreed(heard: Sequence[Recording], marked: Sequence[tuple[int, range]]) -> 
     for index, phrase in marked or islice(phrases, MOST_CANDIDATES):
         word = heard[index].frames[phrase.start : phrase.stop]
         found = [recording.occurrences(word) for recording in heard]
-        others = [(fit, each) for at, own in enumerate(found) for fit, each in own if at != index or _gap(each, phrase) >= 0]
+        others = [
+            (fit, each) for at, own in enumerate(found) for fit, each in own if at != index or _gap(each, phrase) >= 0
+        ]
         if (support := sum((fit - SAME_WORD / 2) * min(len(each), len(phrase)) for fit, each in others)) > best:
             best, takes = support, [sorted((each for _, each in own), key=lambda each: each.start) for own in found]
     return takes

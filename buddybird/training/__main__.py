@@ -41,7 +41,9 @@ def calibrate(labelled: Sequence[Example], birds: Sequence[Example], data: str) 
     heard = set(training_households(sorted({example.household for example in labelled})))
     unheard, others = ([each for each in labelled if (each.household in heard) == was] for was in (False, True))
     with progress_bar("Fitting the gate") as progress:
-        gate = fit_gate(Embedder.named(DEFAULT_EMBEDDER), unheard, data=data, extra=[*others, *birds], progress=progress)
+        gate = fit_gate(
+            Embedder.named(DEFAULT_EMBEDDER), unheard, data=data, extra=[*others, *birds], progress=progress
+        )
     save_fitted(SHIPPED_GATE, gate.spec, gate.arrays)
     with progress_bar("Fitting the judge") as progress:
         judge = fit_judge(Encoder.named(SHIPPED), labelled, data=data, progress=progress)

@@ -24,7 +24,9 @@ SAVED_EVERY = 50
 SAMPLE_BATCHES = 6
 
 
-def train(corpus: Corpus, steps: int, checkpoint: Path, report: Callable[[int, dict[str, float]], None]) -> nn.ModuleDict:
+def train(
+    corpus: Corpus, steps: int, checkpoint: Path, report: Callable[[int, dict[str, float]], None]
+) -> nn.ModuleDict:
     """Gives `network` and `heads`. Each step's scenes follow from its number."""
     model = _untrained(corpus)
     distances = [value for name, value in model.named_parameters() if name.endswith("distance_bias")]

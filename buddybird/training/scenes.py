@@ -62,7 +62,9 @@ class Scene:
 def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[Scene]:
     scenes = [Scene(filled=int(rng.integers(8))) for _ in range(SCENES)]
     for pair in range(4 * SCENES):
-        one, other = (min(half, key=lambda scene: scene.filled) for half in (scenes[: SCENES // 2], scenes[SCENES // 2 :]))
+        one, other = (
+            min(half, key=lambda scene: scene.filled) for half in (scenes[: SCENES // 2], scenes[SCENES // 2 :])
+        )
         if max(one.filled, other.filled) > FRAMES - 2 * SHORTEST:
             break
         taught, heard, compared = _pair(corpus, rng)
@@ -95,8 +97,14 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
     start = int(rng.integers(last - frames + 1))
     # Each side is cut elsewhere, or a frame's distance from the edges would give it away.
     before, after = rng.integers(-8, 9, 2)
-    begins, ends = (start - np.clip([before, -before], 0, start), (start + frames + np.maximum([after, -after], 0)).clip(max=last))
-    first, second = parallel.first[begins[0] * HOP : ends[0] * HOP], parallel.second[int(path[begins[1]]) : int(path[ends[1]])]
+    begins, ends = (
+        start - np.clip([before, -before], 0, start),
+        (start + frames + np.maximum([after, -after], 0)).clip(max=last),
+    )
+    first, second = (
+        parallel.first[begins[0] * HOP : ends[0] * HOP],
+        parallel.second[int(path[begins[1]]) : int(path[ends[1]])],
+    )
     if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
         return _pair(corpus, rng)
     heard = (person, small_bird, large_bird)[rng.choice(3, p=[0.12, 0.55, 0.33])](second, rng)
@@ -106,7 +114,11 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
 
 def _record(scene: Scene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
     """Puts talk, chatter or noise beneath the scene, and sends it through a room and a phone."""
-    beneath = None if quiet and rng.random() < 0.8 else rng.choice(["talk", "calls", "noise", None], p=[0.27, 0.25, 0.28, 0.2])
+    beneath = (
+        None
+        if quiet and rng.random() < 0.8
+        else rng.choice(["talk", "calls", "noise", None], p=[0.27, 0.25, 0.28, 0.2])
+    )
     if beneath:
         source, (low, high) = {
             "talk": (lambda: _speech(corpus, rng).first, (-22, -9)),

@@ -115,7 +115,9 @@ def _revoiced(
         source = spectra_of(spliced(sped_up(speech, pitch), timing / pitch))
         source = source * np.exp((wanted - _shifted(outline, pitch)).clip(max=4))
         breath = spectra_of(rng.standard_normal((len(timing) - 1) * STEP)) * np.exp(wanted)
-        return synthesised(source + 0.8 * roughness**2 * breath * rms(np.abs(source)) / rms(np.abs(breath))), timing * STEP
+        return synthesised(
+            source + 0.8 * roughness**2 * breath * rms(np.abs(source)) / rms(np.abs(breath))
+        ), timing * STEP
     voicing = voiced * (1 - 0.6 * roughness * rng.random())
     length = (len(timing) - 1) * STEP
     buzz, breath = spectra_of(_buzz(length, hertz, roughness, rng)), spectra_of(rng.standard_normal(length))
@@ -129,7 +131,9 @@ def _shifted(outline: np.ndarray, factors: np.ndarray | float) -> np.ndarray:
 def _buzz(length: int, hertz: float, roughness: float, rng: np.random.Generator) -> np.ndarray:
     """Equal harmonics, summed in closed form. A rough one jitters, and doubles its period."""
     melody = rng.uniform(0.03, 0.22) * wander(length, rng.uniform(1, 5), rng)
-    melody += max(0, rng.uniform(-0.06, 0.06)) * np.sin(2 * np.pi * rng.uniform(5, 14) * np.arange(length) / SAMPLE_RATE)
+    melody += max(0, rng.uniform(-0.06, 0.06)) * np.sin(
+        2 * np.pi * rng.uniform(5, 14) * np.arange(length) / SAMPLE_RATE
+    )
     pitch = hertz * np.exp(melody + 0.08 * roughness * rng.random() * wander(length, rng.uniform(20, 300), rng))
     phase = np.pi * np.cumsum(pitch) / SAMPLE_RATE
     pulses = np.sin((2 * int(7900 / np.median(pitch)) + 1) * phase) / np.sin(phase) - 1

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from buddybird.encoders.encoder import Encoder
+from buddybird.engine.engine import Engine
 from buddybird.labelled import Progress, quietly
 from buddybird.manifests import Entry
-from buddybird.engine.engine import Engine
 from evaluation.study.items import Measures
 from evaluation.study.judge_tables import about_data, judge_tables, word_tables
 from evaluation.study.praise import ACCEPTED, threshold_tables

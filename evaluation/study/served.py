@@ -11,10 +11,10 @@ import numpy as np
 
 from buddybird.audio.decode import Samples
 from buddybird.encoders.features import ClipFeatures
-from buddybird.fitted import Arrays, Thresholds
-from buddybird.manifests import Entry
 from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.results import Utterance, Verdict
+from buddybird.fitted import Arrays, Thresholds
+from buddybird.manifests import Entry
 from buddybird.spelling import contains, word_key
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
 from evaluation.study.trials import Trials
@@ -49,7 +49,9 @@ class ServedScorer:
         gate_score = self.cache(clip, self._keys["gate"], lambda: {"score": np.array(self.engine.gate.score(features))})
         encoded = self.encoded(clip, features)
 
-        def match(words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds) -> list[Utterance]:
+        def match(
+            words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds
+        ) -> list[Utterance]:
             return self.engine.judge.match(encoded, words, thresholds, named=True)
 
         pools = self._taught(clip.household)

@@ -26,7 +26,11 @@ def test_the_published_recipe_scores_as_librosa_does(manifest, tmp_path):
     others = [e for e in entries if (e.kind, e.word) == ("reference", clip.word) and e.household != clip.household]
 
     def score(reference):
-        cost = 1 - published_frames(ClipFeatures(reference.load()), mfcc) @ published_frames(ClipFeatures(clip.load()), mfcc).T
+        cost = (
+            1
+            - published_frames(ClipFeatures(reference.load()), mfcc)
+            @ published_frames(ClipFeatures(clip.load()), mfcc).T
+        )
         total, path = librosa.sequence.dtw(C=cost.astype(float), subseq=True)
         return -total[-1].min() / len(path)
 

@@ -10,8 +10,8 @@ import transformers
 from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.encoders.download import ModelError, model_folder
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.graph import Graph
 from buddybird.encoders.features import ClipFeatures
+from buddybird.encoders.graph import Graph
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.encoders.pretrained import Pretrained
 from buddybird.encoders.runtime import open_session

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from django.core.management.base import BaseCommand, CommandError
 
 if TYPE_CHECKING:
-    from buddybird.manifests import Entry
     from buddybird.engine.engine import Engine
+    from buddybird.manifests import Entry
     from evaluation.study.evaluate import Evaluation
 
 # The best frozen encoder that the recipe has been reproduced with.
@@ -85,9 +85,9 @@ class Command(BaseCommand):
     def engine(self, entries: list["Entry"], encoder: str | None, fit: Path | None, scorer: str) -> "Engine":
         from buddybird.encoders.encoder import Encoder
         from buddybird.encoders.presets import SHIPPED
+        from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
         from buddybird.labelled import progress_bar
         from buddybird.manifests import read_examples
-        from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
         from gating.fitting import fit_gate
         from judging.fitting import fit_judge
 

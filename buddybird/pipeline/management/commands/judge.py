@@ -26,7 +26,9 @@ class Command(BaseCommand):
         parser.add_argument("files", nargs="+", metavar="FILE", help="a recording, or a folder of them")
         folder: dict[str, Any] = {"type": Path, "metavar": "DIR"}
         parser.add_argument("--references", required=True, help="holds a folder of recordings for each word", **folder)
-        parser.add_argument("--confirmed", help="holds a folder for each word, of clips of the bird saying it", **folder)
+        parser.add_argument(
+            "--confirmed", help="holds a folder for each word, of clips of the bird saying it", **folder
+        )
         parser.add_argument("--people", help="holds recordings of the household's people", **folder)
         parser.add_argument("--word", help="judge this word alone; the others still compete with it")
         parser.add_argument("--encoder", metavar="PRESET[:LAYER]", help="default: that of a new installation")
@@ -74,7 +76,9 @@ class Command(BaseCommand):
 
         unread, total = 0, sum(stated_seconds(Path(file)) or 0 for file in files)
         pause = 0.2 if sys.stderr.isatty() else 30
-        with tqdm(total=total or None, unit="s", unit_scale=True, leave=False, delay=5 * pause, mininterval=pause) as bar:
+        with tqdm(
+            total=total or None, unit="s", unit_scale=True, leave=False, delay=5 * pause, mininterval=pause
+        ) as bar:
             for file in files:
                 faults: list[AudioError] = []
                 verdict = engine.listen(blocks(Path(file), faults), enrolment, named)
@@ -122,10 +126,16 @@ def _text(line: dict[str, Any]) -> str:
     if "outcome" in line:
         found = sorted([*line["matches"], *line["maybes"]], key=lambda utterance: utterance["start"])
         why = f". {line['reason']['message']}" if line["reason"] and not found else ""
-        closest = f" (closest: {line['word']}, score {min(line['score'], 0.49):.2f})" if line["word"] and not found else ""
+        closest = (
+            f" (closest: {line['word']}, score {min(line['score'], 0.49):.2f})" if line["word"] and not found else ""
+        )
         lines.append(f"{line['file']}: {line['outcome']}{closest}{why}")
         for each in found:
-            said = f"maybe {each['word']}. {REASONS[each['reason']]}" if "reason" in each else f"{each['word']} (score {each['score']:.2f})"
+            said = (
+                f"maybe {each['word']}. {REASONS[each['reason']]}"
+                if "reason" in each
+                else f"{each['word']} (score {each['score']:.2f})"
+            )
             lines.append(f"  {_clock(each['start'])} to {_clock(each['end'])}  {said}")
     return "\n".join(lines)
 
