@@ -62,13 +62,13 @@ def bare(sound: Path, count: int) -> tuple[float, float]:
     """Wall and CPU seconds a clip, to decode and judge it against references that are already in memory."""
     from buddybird.households.models import Clip
     from buddybird.pipeline.versions import limit_threads, live_lineup
-    from buddybird.pipeline.vocabulary import choose_vocabulary, taught_words
+    from buddybird.pipeline.vocabulary import enrol, vocabulary_for
 
     limit_threads()
     lineup, content = live_lineup(), sound.read_bytes()
-    words = taught_words(choose_vocabulary(Clip.objects.first()), lineup.judge)
+    words = enrol(vocabulary_for(Clip.objects.first()), lineup)
     os.sched_setaffinity(0, CORES[:1])
-    assert lineup.engine.assess(decode(io.BytesIO(content)), words).candidates, "The clip did not reach the judge."
+    assert lineup.engine.assess(decode(io.BytesIO(content)), words).utterances, "The clip did not reach the judge."
     wall, cpu = time.perf_counter(), time.process_time()
     for _ in range(count):
         lineup.engine.assess(decode(io.BytesIO(content)), words)

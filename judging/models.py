@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
@@ -5,7 +6,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.engine.results import Check, Decision, Utterance
-from buddybird.households.models import Clip, Reference
+from buddybird.households.models import Clip, KnownVoice, Reference
 from buddybird.registry.models import ModelVersion, OperatingPoint
 
 
@@ -49,6 +50,15 @@ class Judgement(models.Model):
         return sorted((each for each in self.utterances if each.decision == decision), key=lambda each: each.start)
 
 
+def as_json(utterance: Utterance) -> dict[str, Any]:
+    numbers = {name: float(getattr(utterance, name)) for name in ("score", "start", "end")}
+    checks = {
+        name: {"value": float(check.value), "threshold": float(check.threshold)}
+        for name, check in utterance.checks.items()
+    }
+    return asdict(utterance) | numbers | {"checks": checks}
+
+
 def _from_json(stored: dict[str, Any]) -> Utterance:
     """Results are never rewritten, and those from before there were maybes say only whether a word was accepted."""
     decision = stored.get("decision") or ("match" if stored["accepted"] else "miss")
@@ -57,15 +67,18 @@ def _from_json(stored: dict[str, Any]) -> Utterance:
     return Utterance(**said, decision=decision, reason=stored.get("reason", ""), checks=checks)
 
 
-class ReferenceEncoding(models.Model):
-    """A reference as one judge version encoded it. Kept in the row, so that it is erased with its reference."""
+class Encoding(models.Model):
+    """A take or a known voice, as one version encoded it. Kept in the row, so that it is erased with them."""
 
-    reference = models.ForeignKey(Reference, models.CASCADE, related_name="encodings", db_index=False)
+    name = models.CharField(max_length=100)
     version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="+")
+    reference = models.ForeignKey(Reference, models.CASCADE, null=True, related_name="encodings")
+    voice = models.ForeignKey(KnownVoice, models.CASCADE, null=True, related_name="encodings")
     data = models.BinaryField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["reference", "version"], name="one_encoding_per_version")]
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["name", "version"], name="one_encoding_per_name")]
 
     def __str__(self) -> str:
-        return f"{self.reference}, {self.version}"
+        return self.name

@@ -150,7 +150,7 @@ def _recording(recording: Recording, names: str) -> dict[str, Any]:
 
 
 def _reference(reference: Reference) -> dict[str, Any]:
-    return _recording(reference, "word origin warnings")
+    return _recording(reference, "word origin takes corrected warnings")
 
 
 def _prompt(prompt: Prompt) -> dict[str, Any]:

@@ -66,8 +66,8 @@ def annotate(clip: Clip) -> Annotation:
             outcome, reason = Outcome.MIMIC if matches else Outcome.MAYBE, best.reason
         elif corrected := _without_words(outcome, list(labels)):
             outcome, reason = corrected, REVIEWED
-    else:
-        best = _by_judge(utterances[0]) if utterances else Said()
+    else:  # What a person came closest to saying is no news of the bird.
+        best = _by_judge(utterances[0]) if utterances and outcome != Outcome.NOT_PARROT else Said()
     tried = len({each.word for each in utterances})
     return Annotation(outcome, reason, matches, maybes, best, labels, standing[-1].id if standing else None, tried)
 

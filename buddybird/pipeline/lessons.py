@@ -6,9 +6,6 @@ from buddybird.households.models import Clip, Household, KnownVoice, Label, Refe
 from buddybird.pipeline.annotation import Annotation, Said
 from buddybird.spelling import word_key
 
-# A longer clip that is said to hold a word, but not where, may well hold a person too.
-LONGEST_LONE_UTTERANCE = 4.0
-
 
 def follow_labels(clip: Clip, annotation: Annotation) -> None:
     """Learn the voices, and unlearn what no label in force says. Call it under the household's lock."""
@@ -39,10 +36,9 @@ def _voices(clip: Clip, annotation: Annotation) -> set[tuple[UUID | None, float,
         return set()
     voices: set[tuple[UUID | None, float, float]] = set()
     for label, (place, *_others) in annotation.labels.items():
-        placed = place.start is not None
         stretch = (place.start or 0.0, place.end or clip.duration)
-        if label.kind == Label.Kind.HUMAN and (placed or len(annotation.labels) == 1):
+        if label.kind == Label.Kind.HUMAN and (place.start is not None or len(annotation.labels) == 1):
             voices.add((None, *stretch))
-        elif label.kind == Label.Kind.MIMIC and clip.bird_id and (placed or clip.duration <= LONGEST_LONE_UTTERANCE):
+        elif label.kind == Label.Kind.MIMIC and clip.bird_id:
             voices.add((clip.bird_id, *stretch))
     return voices

@@ -1,6 +1,7 @@
 """Going live."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -8,9 +9,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from buddybird.engine.defaults import new_judge, shipped_gate
 from buddybird.households.models import User
-from buddybird.labelled import Progress
-from buddybird.pipeline.defaults import new_judge, shipped_gate
+from buddybird.labelled import Progress, progress_bar
 from buddybird.pipeline.encodings import encode_active_references
 from buddybird.pipeline.queue import wake_workers
 from buddybird.pipeline.versions import deployed_points, load_judge, load_lineup, operating_point
@@ -19,6 +20,11 @@ from buddybird.registry.models import Deployment, Kind, ModelVersion, OperatingP
 from buddybird.registry.versions import Storable, register_version
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
+
+NEW_INSTALLATION = "A new installation."
+OF_THIS_RELEASE: dict[str, str] = {Kind.GATE: "The gate of this release.", Kind.JUDGE: "The judge of this release."}
+# Logged with each default that goes live. Raise it when a release's defaults should replace earlier ones.
+_EDITION = {"defaults": 2}
 
 
 def check_servable(version: ModelVersion) -> None:
@@ -92,18 +98,38 @@ def store_built_in_policies() -> None:
 
 
 def set_up_first_versions(say: Callable[[str], None]) -> None:
-    """Give a new installation its gate and judge. What is already live is never changed."""
+    """Put this release's gate and judge live: in a new installation, and in place of an earlier release's defaults."""
     store_built_in_policies()
     makers: dict[str, tuple[Callable[[], Storable], str]] = {
         Kind.GATE: (shipped_gate, DEFAULT_GATE_POLICY),
         Kind.JUDGE: (lambda: new_judge(settings.FIRST_ENCODER, say), DEFAULT_JUDGE_POLICY),
     }
     for kind, (make, policy_name) in makers.items():
-        if kind not in deployed_points():
-            version = register_version(kind=kind, model=make())
-            point = operating_point(version=version, policy=ThresholdPolicy.objects.get(kind=kind, name=policy_name))
-            go_live(point=point, reason="A new installation.")
+        live = deployed_points().get(kind)
+        if live and not _is_outdated_default(live):
+            continue
+        policy = live.policy if live else ThresholdPolicy.objects.get(kind=kind, name=policy_name)
+        point = operating_point(version=register_version(kind=kind, model=make()), policy=policy)
+        if point != live:
+            with progress_bar("Encoding references") if live else nullcontext() as progress:
+                reason = OF_THIS_RELEASE[kind] if live else NEW_INSTALLATION
+                go_live(
+                    point=point,
+                    reason=reason,
+                    evidence=_EDITION,
+                    replacing=live.pk if live else None,
+                    progress=progress,
+                )
             say(f"Now live: {point}")
+
+
+def _is_outdated_default(live: OperatingPoint) -> bool:
+    """Nobody chose it, and this release's has never been live: one that was, and is not now, was withdrawn."""
+    log = Promotion.objects.filter(kind=live.version.kind, is_rollback=False).order_by("id")
+    if any(promotion.evidence == _EDITION for promotion in log):
+        return False
+    arrival = log.filter(point=live).last()
+    return bool(arrival and not arrival.by_id and arrival.reason in (NEW_INSTALLATION, *OF_THIS_RELEASE.values()))
 
 
 def adopt_shipped_gate() -> OperatingPoint:
@@ -111,5 +137,5 @@ def adopt_shipped_gate() -> OperatingPoint:
     live = deployed_points()[Kind.GATE]
     point = operating_point(version=register_version(kind=Kind.GATE, model=shipped_gate()), policy=live.policy)
     if point != live:
-        go_live(point=point, reason="The gate of this release.", replacing=live.pk)
+        go_live(point=point, reason=OF_THIS_RELEASE[Kind.GATE], evidence=_EDITION, replacing=live.pk)
     return point

@@ -11,16 +11,16 @@ from uuid import UUID
 from django.conf import settings
 
 from buddybird.audio.decode import Samples
+from buddybird.engine.engine import Enrolment
+from buddybird.engine.results import Verdict
 from buddybird.households.models import Clip, Outcome
 from buddybird.households.recordings import samples_of
-from buddybird.pipeline.engine import Verdict
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.versions import Lineup
-from buddybird.pipeline.vocabulary import Vocabulary, choose_vocabulary, taught_words
+from buddybird.pipeline.vocabulary import Vocabulary, enrol, vocabulary_for
 from buddybird.prepared import Update, prepared_update
 from gating.models import GateResult
-from judging.models import Judgement
-from judging.words import Match, TaughtWord
+from judging.models import Judgement, as_json
 
 KEPT_RUNNERS_UP = 5
 STDERR = 2
@@ -33,7 +33,7 @@ class Case:
     lineup: Lineup
     vocabulary: Vocabulary
     samples: Samples
-    words: list[TaughtWord]
+    enrolment: Enrolment
     named: str | None
 
 
@@ -47,16 +47,15 @@ class Assessment:
 
 def gather(clip: Clip, lineup: Lineup) -> Case:
     """Never call this or `assess` inside a transaction: on SQLite that would stop every other writer."""
-    vocabulary = choose_vocabulary(clip)
-    words = taught_words(vocabulary, lineup.judge)
-    named = next((entry.text for entry in vocabulary if entry.word_id == clip.named_word_id), None)
-    return Case(lineup, vocabulary, samples_of(clip), words, named)
+    vocabulary = vocabulary_for(clip)
+    named = next((entry.text for entry in vocabulary.words if entry.word_id == clip.named_word_id), None)
+    return Case(lineup, vocabulary, samples_of(clip), enrol(vocabulary, lineup), named)
 
 
 def assess(case: Case) -> Assessment:
     began = time.perf_counter()
     with _dying_if_stuck():
-        verdict = case.lineup.engine.assess(case.samples, case.words, case.named)
+        verdict = case.lineup.engine.assess(case.samples, case.enrolment, case.named)
     return Assessment(verdict, case.lineup, case.vocabulary, time.perf_counter() - began)
 
 
@@ -82,18 +81,13 @@ def record(clip: Clip, assessment: Assessment, **fields: Any) -> Result:
     )
     judgement = None
     if verdict.best:
-        runners_up = sorted((match for match in verdict.candidates if not match.accepted), key=lambda m: -m.score)
-        word_ids = {entry.text: str(entry.word_id) for entry in assessment.vocabulary}
-        kept = [*verdict.matches, *runners_up[:KEPT_RUNNERS_UP]]
+        misses = [each for each in verdict.utterances if each.decision == "miss"]
+        kept = [each for each in verdict.utterances if each.decision != "miss"] + misses[:KEPT_RUNNERS_UP]
         judgement = Judgement.objects.create(
-            clip=clip,
-            point=lineup.judge_point,
-            score=verdict.best.score,
-            candidates=[_as_json(match) | {"word_id": word_ids[match.word]} for match in kept],
+            clip=clip, point=lineup.judge_point, score=verdict.best.score, candidates=list(map(as_json, kept))
         )
-    return add_result(
-        clip, outcome=verdict.outcome, gate=gate, judgement=judgement, seconds=assessment.seconds, **fields
-    )
+    said = {"outcome": verdict.outcome, "reason": verdict.reason}
+    return add_result(clip, **said, gate=gate, judgement=judgement, seconds=assessment.seconds, **fields)
 
 
 def add_result(clip: Clip, *, state: str = Result.State.CURRENT, **fields: Any) -> Result:
@@ -105,18 +99,3 @@ def add_result(clip: Clip, *, state: str = Result.State.CURRENT, **fields: Any) 
 @prepared_update
 def _supersede(*, clip: UUID) -> Update:
     return Result.objects.filter(clip=clip, state=Result.State.CURRENT), {"state": Result.State.SUPERSEDED}
-
-
-def _as_json(match: Match) -> dict[str, Any]:
-    return {
-        "word": match.word,
-        "score": float(match.score),
-        "start": float(match.start),
-        "end": float(match.end),
-        "accepted": bool(match.accepted),
-        "reference": match.reference,
-        "checks": {
-            name: {"value": float(check.value), "threshold": float(check.threshold)}
-            for name, check in match.checks.items()
-        },
-    }

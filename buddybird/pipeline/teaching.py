@@ -1,38 +1,73 @@
 """Giving a word a reference, and what follows from it."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
+from buddybird.audio.level import MIN_DBFS, loudness_dbfs
+from buddybird.audio.segment import Segment
 from buddybird.celery import send_on_commit
-from buddybird.households.locks import lock_household, require
+from buddybird.engine.takes import MAX_WORD_SECONDS
+from buddybird.households.locks import Gone, lock_household, require
 from buddybird.households.models import Household, Reference, Word
 from buddybird.households.quota import claim_space
-from buddybird.households.recordings import Upload, storing
-from buddybird.pipeline.likeness import is_unlike
+from buddybird.households.recordings import Upload, checked_stretch, samples_of, storing
+from buddybird.pipeline.takes import as_stored, recordings_of, refresh_takes, search, store_takes, warnings_of
 from buddybird.pipeline.waiting import judge_waiting
 from buddybird.refusal import Refusal
 from judging.reference_checks import check_reference, is_clipped
 
 MAX_RECORDED_REFERENCES = 5
+MAX_TAKES = 10
+WARNINGS = {
+    "clipped": gettext_lazy(
+        "The recording is so loud that it is distorted. Record it again, further from the microphone."
+    ),
+    "unlike_others": gettext_lazy("This sounds unlike the word's other recordings. Check that it is the right word."),
+    "word_not_found": gettext_lazy(
+        "We could not find the word in this recording. Say it by itself, with a pause before and after."
+    ),
+}
 
 
 def record_reference(*, word: Word, upload: Upload, replaces: Reference | None = None) -> Reference:
-    """An owner's recording. One that is usable but doubtful is kept, with `warnings` that say why."""
+    """A person's recording. One that is usable but doubtful is kept, with `warnings` that say why."""
     check_reference(upload.samples)
-    others = [other for other in _recordings(word) if other != replaces]
-    doubts = {
-        "clipped": is_clipped(upload.samples),
-        "unlike_others": is_unlike(upload.samples, others),
-    }
-    return add_reference(
-        word=word, upload=upload, replaces=replaces, warnings=[code for code in doubts if doubts[code]]
+    _check_room(word, replaces)
+    others = [other for other in recordings_of(word) if other != replaces]
+    *moved, found = search(others, upload.samples)
+    if not found or not found.segments:
+        raise Refusal("word_not_found", str(WARNINGS["word_not_found"]))
+    warnings = (["clipped"] if is_clipped(upload.samples) else []) + warnings_of(found)
+    reference = add_reference(
+        word=word, upload=upload, replaces=replaces, takes=as_stored(found.segments), warnings=warnings
     )
+    if not store_takes(word, [*others, reference], [*moved, found]):
+        refresh_takes(word)
+    return _as_it_is_now(reference)
+
+
+def correct_takes(*, reference: Reference, takes: Sequence[tuple[float, float]] | None) -> Reference:
+    """Say where the word is in a recording. With None, it is searched for again."""
+    if reference.origin != Reference.Origin.RECORDED:
+        raise Refusal("not_recorded", _("Only a recording of yours can be corrected."))
+    stretches = None if takes is None else as_stored(_checked_takes(reference, takes))
+    with lock_household(reference.word.household_id):
+        Reference.objects.filter(id=reference.id).update(takes=stretches, corrected=takes is not None)
+        reference.encodings.all().delete()
+    refresh_takes(reference.word)
+    send_on_commit("pipeline.encode_reference", str(reference.id))
+    return _as_it_is_now(reference)
 
 
 def add_reference(*, word: Word, upload: Upload, replaces: Reference | None = None, **fields: Any) -> Reference:
-    """Check and store a reference, have it encoded, and judge the clips that were waiting for one."""
+    """Check and store a reference, have it encoded, and judge the clips that were waiting for one.
+
+    It runs no model. A recording that comes without `takes` is searched by a worker.
+    """
     check_reference(upload.samples)
     reference = Reference(word=word, size=len(upload.content), **fields)
     home = word.household if word.household and word.household.kind == Household.Kind.HOME else None
@@ -42,8 +77,7 @@ def add_reference(*, word: Word, upload: Upload, replaces: Reference | None = No
         if replaces:
             Reference.objects.filter(id=replaces.id).delete()
         if home and reference.origin == Reference.Origin.RECORDED:
-            if not (replaces and replaces.origin == Reference.Origin.RECORDED):
-                _check_room(word)
+            _check_room(word, replaces)
             claim_space(household=home, size=reference.size)
         reference.save(force_insert=True)
         if home or not word.household:
@@ -54,16 +88,34 @@ def add_reference(*, word: Word, upload: Upload, replaces: Reference | None = No
 
 
 def delete_reference(*, reference: Reference) -> None:
-    with lock_household(reference.word.household_id):
+    word = reference.word
+    with lock_household(word.household_id):
         Reference.objects.filter(id=reference.id).delete()
+        if reference.origin == Reference.Origin.RECORDED:  # The others' takes and warnings leaned on this one.
+            recordings_of(word).filter(corrected=False).update(takes=None)
 
 
-def _recordings(word: Word) -> QuerySet[Reference]:
-    return word.references.filter(origin=Reference.Origin.RECORDED)
+def _as_it_is_now(reference: Reference) -> Reference:
+    if not (stored := Reference.objects.filter(id=reference.id).first()):
+        raise Gone(reference)
+    return stored
 
 
-def _check_room(word: Word) -> None:
-    if _recordings(word).count() >= MAX_RECORDED_REFERENCES:
+def _checked_takes(reference: Reference, takes: Sequence[tuple[float, float]]) -> list[Segment]:
+    segments = [Segment(*checked_stretch(reference, start, end)) for start, end in sorted(takes)]
+    overlap = any(later.start < earlier.end for earlier, later in pairwise(segments))
+    if overlap or any(each.end - each.start > MAX_WORD_SECONDS for each in segments):
+        raise Refusal("bad_stretch", _("Takes must not overlap, and each can last up to %d s.") % MAX_WORD_SECONDS)
+    samples = samples_of(reference)
+    if any(loudness_dbfs(each.cut(samples)) < MIN_DBFS for each in segments):
+        raise Refusal("bad_stretch", _("There is no sound in that stretch of the recording."))
+    return segments
+
+
+def _check_room(word: Word, replaces: Reference | None) -> None:
+    """Presets have no limit. Words that were merged may be past it, and their recordings can still be replaced."""
+    adds_one = not (replaces and replaces.origin == Reference.Origin.RECORDED)
+    if word.household_id and adds_one and recordings_of(word).count() >= MAX_RECORDED_REFERENCES:
         raise Refusal(
             "too_many_references",
             _("A word can have up to %d recordings. Delete one first.") % MAX_RECORDED_REFERENCES,

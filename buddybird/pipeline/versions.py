@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from buddybird.encoders.runtime import use_threads
+from buddybird.engine.engine import Engine
 from buddybird.fitted import Thresholds
-from buddybird.pipeline.engine import Engine
 from buddybird.prepared import prepared_select
 from buddybird.registry.models import Deployment, Kind, ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.registry.versions import arrays_of

@@ -1,7 +1,7 @@
 """The two things for which a web process runs the models: an alignment, and a file that staff try."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.segment import Segment
 from buddybird.encoders.features import ClipFeatures
-from buddybird.engine.results import Utterance, Verdict
-from buddybird.households.models import Clip, Outcome, Word
+from buddybird.engine.results import Verdict
+from buddybird.households.models import Word
 from buddybird.pipeline.versions import Lineup, limit_threads, live_lineup, load_judge
-from buddybird.pipeline.vocabulary import Entry, choose_vocabulary, taught_words
+from buddybird.pipeline.vocabulary import Vocabulary, enrol, vocabulary_of_word
 from buddybird.refusal import Refusal
 from buddybird.registry.models import ModelVersion
 from judging.words import TaughtWord
@@ -49,24 +49,9 @@ def try_file(*, samples: Samples, word: Word | None, reference: Samples | None) 
             raise Refusal("nothing_live", _("No gate and judge are live yet."))
         text = word.text if word else _("your reference")
         if reference is not None:
-            words = [TaughtWord(text, {"": lineup.judge.model.encode_reference(reference)})]
+            enrolment = lineup.engine.enrol([TaughtWord(text, {"": lineup.judge.model.encode_reference(reference)})])
         else:
-            words = taught_words(_vocabulary_of(word), lineup.judge) if word else []
-        engine = lineup.engine
-        verdict = engine.assess(samples, words, text)
-        if verdict.outcome == Outcome.NOT_PARROT:  # Staff try their own voices, and still want the judge's scores.
-            open_gate = replace(engine.gate_thresholds, values=engine.gate_thresholds.values | {"parrot": 0.0})
-            judged = replace(engine, gate_thresholds=open_gate).assess(samples, words, text)
-            verdict = replace(verdict, candidates=judged.candidates)
-    found = tuple(
-        Utterance(m.word, m.score, m.start, m.end, "match" if m.accepted else "miss", "", m.reference, m.checks)
-        for m in verdict.candidates
-    )
+            enrolment = enrol(vocabulary_of_word(word) if word else Vocabulary(()), lineup)
+        verdict = lineup.engine.assess(samples, enrolment, text)
     takes = {} if reference is None else {"": Segment(0, len(reference) / SAMPLE_RATE)}
-    return Trial(Verdict(verdict.outcome, verdict.loudness_dbfs, verdict.gate_score, found), lineup, reference, takes)
-
-
-def _vocabulary_of(word: Word) -> tuple[Entry, ...]:
-    if word.household:
-        return choose_vocabulary(Clip(household=word.household, named_word=word))
-    return (Entry(word.id, word.text, tuple(word.references.values_list("id", flat=True))),)
+    return Trial(verdict, lineup, reference, takes)

@@ -36,7 +36,7 @@ def judge_as(point):
         decision = decision or ("match" if score >= 0.5 else "miss")
         where = {"word": word.text, "score": score, "start": start, "end": end, "reference": "", "checks": {}}
         reason = {"match": "", "maybe": "unsure_voice", "miss": "unlike_word"}[decision]
-        return where | {"decision": decision, "reason": reason, "accepted": decision == "match"}
+        return where | {"decision": decision, "reason": reason}
 
     def judge(clip, outcome=None, scores=None, said=()):
         said = [*said, *((word, score, 0.1, 0.5) for word, score in (scores or {}).items())]

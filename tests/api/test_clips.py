@@ -1,9 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
 from buddybird.households.models import Clip
 from buddybird.practice.demo import demo_clips
 from tests.sounds import as_file, tone
@@ -26,6 +28,19 @@ def test_each_demo_clip_gets_its_outcome(api, household, bird, taught, work):
     assert [clip["outcome"] for clip in shown] == [clip.outcome for clip in demo_clips()]
     for clip in shown:
         assert (clip["outcome"] == "mimic") == bool(clip["matches"]) == ((clip["score"] or 0) >= 0.5)
+
+
+def test_a_word_said_three_times_is_three_matches_and_counts_thrice(api, bird, taught, demo_mimic, work):
+    said = np.concatenate([decode(demo_mimic.path), np.zeros(SAMPLE_RATE, np.float32)])
+    clip = upload(api, bird, to_wav(np.tile(said, 3))).json()["id"]
+
+    work()
+
+    matches = api.get(f"/api/v1/clips/{clip}/").json()["matches"]
+    assert [(match["word_text"], match["end"] * SAMPLE_RATE // len(said)) for match in matches] == [
+        (demo_mimic.word, turn) for turn in range(3)
+    ]
+    assert api.get("/api/v1/progress/").json()["periods"][-1]["mimics"] == 3
 
 
 def test_a_mimic_names_its_word_its_stretch_and_its_versions(api, bird, taught, demo_mimic, live, work):

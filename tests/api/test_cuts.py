@@ -1,18 +1,27 @@
-"""A bird's confirmed mimics as its references."""
+"""What labels teach: a bird's confirmed mimics as its references, and its voice and people's."""
 
 from datetime import timedelta
 
 import pytest
 
-from buddybird.households.models import Reference
+from buddybird.households.models import KnownVoice, Reference
 from buddybird.pipeline.labels import add_label, undo_label
-from buddybird.pipeline.vocabulary import choose_vocabulary
+from buddybird.pipeline.vocabulary import choose_vocabulary, enrol
+from judging.models import Encoding
 from tests.api.conftest import NOON_IN_SEOUL
 
 
 def served_from(clip):
     """The clips whose cuts judge this one; None for a person's recording."""
-    return [Reference.objects.get(id=key).cut_from for key in choose_vocabulary(clip)[0].reference_ids]
+    [entry] = choose_vocabulary(clip).words
+    return [Reference.objects.get(id=take.reference_id).cut_from for take in (*entry.references, *entry.confirmed)]
+
+
+def voices(clip):
+    """The stretches that tell how this clip's bird sounds, and how people do."""
+    vocabulary = choose_vocabulary(clip)
+    known = {voice.id: (voice.clip, voice.start, voice.end) for voice in KnownVoice.objects.all()}
+    return tuple([known[each] for each in of if each in known] for of in (vocabulary.bird, vocabulary.people))
 
 
 @pytest.fixture
@@ -63,3 +72,46 @@ def test_a_cut_is_never_shared(api, word, judged, confirm, outsider, make_clip):
     outsider.membership.household.words.create(text=word.text)
 
     assert served_from(make_clip(bird=outsider.membership.household.birds.create(name="Mango"))) == []
+
+
+def test_a_cut_goes_when_its_utterance_turns_out_to_be_a_person(word, judged, confirm):
+    clip = judged(said=[(word, 0.8, 0, 1), (word, 0.6, 2, 3)])
+    confirm(clip)
+    assert [cut.cut_start for cut in clip.cuts.all()] == [0]
+
+    add_label(clip=clip, kind="human", start=0, end=1)
+    assert [cut.cut_start for cut in clip.cuts.all()] == [2]
+
+    confirm(clip, start=2.1, end=3.2)
+    assert [(cut.cut_start, cut.duration) for cut in clip.cuts.all()] == [(2.1, 1.1)]
+
+
+def test_labels_teach_voices_to_that_bird_and_household_alone(household, word, judged, make_clip, confirm, outsider):
+    clip, short = judged(said=[(word, 0.6, 2, 3)]), judged("not_parrot")
+    labels = [confirm(clip), add_label(clip=clip, kind="human", start=0, end=1.5)]
+    labels.append(add_label(clip=short, kind="mimic", word="never taught"))
+    person = [(clip, 0, 1.5)]
+
+    assert voices(make_clip()) == ([(short, 0, 0.6), (clip, 2, 3)], person)
+    assert voices(clip) == ([(short, 0, 0.6)], [])
+    assert voices(make_clip(bird=household.birds.create(name="Mango"))) == ([], person)
+    assert voices(make_clip(bird=outsider.membership.household.birds.create(name="Rio"))) == ([], [])
+
+    for label in labels:
+        undo_label(label=label)
+    assert voices(make_clip()) == ([], [])
+
+
+def test_what_was_learned_from_a_clip_is_erased_with_it(api, word, judged, make_clip, confirm, live):
+    clip = judged(said=[(word, 0.6, 2, 3)])
+    confirm(clip)
+    add_label(clip=clip, kind="human", start=0, end=1)
+    elsewhere = judged("not_parrot")
+    add_label(clip=elsewhere, kind="mimic", word="never taught")
+    enrol(choose_vocabulary(make_clip()), live)
+    assert Encoding.objects.count() == 4  # The word, the person's voice, and the bird's twice.
+
+    api.delete(f"/api/v1/clips/{clip.id}/")
+    api.delete(f"/api/v1/clips/{elsewhere.id}/")
+
+    assert [model.objects.count() for model in (Encoding, KnownVoice, Reference)] == [0, 0, 0]

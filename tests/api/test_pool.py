@@ -2,50 +2,62 @@ import pytest
 
 from buddybird.households.models import Clip, Household, Reference, Word
 from buddybird.households.pool import POOL_SIZE
-from buddybird.pipeline.vocabulary import choose_vocabulary
-from buddybird.practice.demo import demo_references
+from buddybird.pipeline.vocabulary import choose_vocabulary, vocabulary_for
+from buddybird.practice import FLOCK, MANIFEST
+from buddybird.practice.demo import HOUSEHOLD, demo_clips, demo_references
+from buddybird.spreadsheets import read_rows
 
 
 @pytest.fixture
 def serving(word, make_clip):
+    """The references that serve the word, and the strangers' that it is offered."""
     clip = make_clip()
-    return lambda: list(choose_vocabulary(clip)[0].reference_ids)
+
+    def ids():
+        vocabulary = choose_vocabulary(clip)
+        takes = vocabulary.words[0].references, [offer.take for offer in vocabulary.offers]
+        return tuple([take.reference_id for take in each] for each in takes)
+
+    return ids
 
 
 def add(word, count=1, **fields):
-    return [Reference.objects.create(word=word, duration=1, **fields).id for _ in range(count)]
+    return [Reference.objects.create(word=word, duration=1, takes=[[0, 1]], **fields).id for _ in range(count)]
 
 
-def neighbour(text="안녕", sharing=True):
-    return Household.objects.create(sharing=sharing).words.create(text=text)
+def neighbour(text="안녕", sharing=True, **fields):
+    return Household.objects.create(sharing=sharing).words.create(text=text, **fields)
 
 
-def test_presets_then_shared_references_serve_until_the_household_records_its_own(word, serving):
+def test_presets_add_to_synthetic_references_and_strangers_are_offered_until_the_household_records(word, serving):
     add(neighbour(sharing=False), 5)
     add(neighbour("hello"), 5)
     add(neighbour(), origin="synthetic")
     add(neighbour(), warnings=["clipped"])
     shared = [reference for _ in range(8) for reference in add(neighbour(" 안녕"), 5)]
-    preset = add(Word.objects.create(text="안녕"), 2)
+    assert serving() == ([], [])  # There is nothing to compare them with.
 
-    assert serving() == preset + shared[:18]
+    preset, synthetic = add(Word.objects.create(text="안녕"), 2), add(word, 2, origin="synthetic")
+    assert serving() == (synthetic + preset, shared[:POOL_SIZE])
     assert Reference.objects.filter(pool_key="안녕").count() == POOL_SIZE + 2
+
     own = add(word)
-    assert serving() == own
+    assert serving() == (own, [])
 
 
-def test_synthetic_references_serve_only_while_no_recording_does(word, serving):
-    synthetic = add(word, 2, origin="synthetic")
-    assert serving() == synthetic
+def test_only_the_words_language_serves_it_however_many_share_another(api, word, serving):
+    synthetic = add(word, origin="synthetic")
+    foreign_preset = add(Word.objects.create(text="안녕", language="fr"))
+    foreign = [reference for _ in range(4) for reference in add(neighbour(language="fr"), 5)]
+    native = add(neighbour(language="ko-KR"))
+    assert serving() == (synthetic, native)
 
-    shared = add(neighbour())
-    assert serving() == shared
-
-    Household.objects.update(sharing=False)  # Past every signal: consent is checked at each use.
-    assert serving() == synthetic
+    api.patch(f"/api/v1/words/{word.id}/", {"language": "fr"})
+    assert serving() == (synthetic + foreign_preset, foreign[:-1])
 
 
-def test_others_step_in_when_a_lender_withdraws_or_deletes(serving, django_capture_on_commit_callbacks):
+def test_others_step_in_when_a_lender_withdraws_or_deletes(word, serving, django_capture_on_commit_callbacks):
+    add(word, origin="synthetic")
     lenders = [neighbour() for _ in range(8)]
     shared = [reference for lender in lenders for reference in add(lender, 5)]
 
@@ -53,36 +65,56 @@ def test_others_step_in_when_a_lender_withdraws_or_deletes(serving, django_captu
         for lender in lenders[:2]:
             lender.household.sharing = False
             lender.household.save()
-        assert serving() == shared[10:30]
+        assert serving()[1] == shared[10:30]
         for lender in lenders[2:4]:
             lender.delete()
+    assert serving()[1] == shared[20:]
 
-    assert serving() == shared[20:]
+    Household.objects.update(sharing=False)  # Past every signal: consent is checked at each use.
+    assert serving()[1] == []
 
 
-def test_a_shared_reference_judges_a_waiting_clip_but_is_never_shown(
-    api, household, outsider, client_for, make_clip, make_reference, demo_mimic, work
-):
-    them, theirs = client_for(outsider), outsider.membership.household.words.create(text=demo_mimic.word)
-    lent = [make_reference(theirs, path) for path in demo_references()[demo_mimic.word]]
-    mine = household.words.create(text=demo_mimic.word.upper())
-    clip = make_clip(demo_mimic.path, named_word=mine)
+@pytest.fixture
+def mine(household, make_reference, demo_mimic):
+    """A typed word, for whose synthetic references the flock's stand in."""
+    word = household.words.create(text=demo_mimic.word)
+    for path in demo_references()[word.text]:
+        make_reference(word, path, origin="synthetic")
+    return word
 
-    def outcome(clip):
+
+def test_a_strangers_wrong_recording_changes_no_verdict(mine, make_clip, make_reference, demo_mimic, work):
+    another_word = next(clip for clip in demo_clips() if clip.outcome == "mimic" and not clip.word)
+
+    def verdicts():
+        clips = [make_clip(clip.path, named_word=mine) for clip in (demo_mimic, another_word)]
         work()
-        return api.get(f"/api/v1/clips/{clip.id}/").json()["outcome"]
+        return [Clip.objects.values_list("outcome", "score").get(id=clip.id) for clip in clips]
 
-    assert outcome(clip) == "no_reference"
-    them.patch("/api/v1/household/", {"sharing": True})
-    assert outcome(clip) == "mimic"
+    before = verdicts()
+    for text in demo_references().keys() - {mine.text}:
+        make_reference(neighbour(mine.text), demo_references()[text][0])
 
+    assert verdicts() == before
+    assert [outcome == "mimic" for outcome, _score in before] == [True, False]
+
+
+def test_a_strangers_right_recording_adds_and_is_never_shown(api, mine, make_clip, make_reference, demo_mimic, work):
+    rows = [row for _, row in read_rows(MANIFEST.read_bytes(), ["file"]) if row["household"] != HOUSEHOLD]
+    path = next(FLOCK / row["file"] for row in rows if (row["kind"], row["word"]) == ("reference", mine.text))
+    lent = make_reference(neighbour(mine.text.upper()), path)
+    clip = make_clip(demo_mimic.path, named_word=mine)
+    work()
+
+    vocabulary = vocabulary_for(clip)
+    own = list(mine.references.values_list("id", flat=True))
+    assert [take.reference_id for take in vocabulary.words[0].references] == [*own, lent.id]
+    assert [take.reference_id for take in vocabulary.people] == own
+    assert api.get(f"/api/v1/clips/{clip.id}/").json()["outcome"] == "mimic"
     paths = ["clips/", "words/", "presets/", "progress/", f"words/{mine.id}/references/"]
     seen = "".join(api.get(f"/api/v1/{path}").text for path in paths)
-    assert not [reference for reference in lent if str(reference.id) in seen or reference.id.hex in seen]
-    assert api.get(f"/api/v1/words/{mine.id}/references/{lent[0].id}/audio/").status_code == 404
-
-    them.patch("/api/v1/household/", {"sharing": False})
-    assert outcome(make_clip(demo_mimic.path, named_word=mine)) == "no_reference"
+    assert str(lent.id) not in seen
+    assert api.get(f"/api/v1/words/{mine.id}/references/{lent.id}/audio/").status_code == 404
 
 
 def test_a_preset_needs_no_recording_and_wakes_the_clips_that_waited(api, word, judged, make_reference):

@@ -4,6 +4,7 @@ import pytest
 
 from buddybird.households.models import Feedback
 from buddybird.pipeline.labels import add_label, undo_label
+from buddybird.pipeline.outcomes import publishing
 from buddybird.refusal import Refusal
 
 
@@ -41,6 +42,15 @@ def test_a_clip_lists_its_matches_and_maybes_in_time_order(clip, get, word, hell
         (str(hello.id), 2, 3),
         (str(word.id), 4, 5),
     ]
+
+
+def test_a_person_who_says_the_word_shows_no_word_or_score(judged, word, get):
+    clip = judged(scores={word: 0.2})
+    with publishing(clip):
+        clip.results.update(outcome="not_parrot", reason="person")
+
+    shown = get(clip)
+    assert (shown["word"], shown["word_text"], shown["score"], shown["reason"]["code"]) == (None, "", None, "person")
 
 
 def test_a_miss_and_a_maybe_say_why_in_plain_words(judged, word, get):

@@ -51,7 +51,7 @@ def test_a_reference_is_listed_counted_and_played(api, word):
 
 
 @pytest.mark.parametrize(
-    ("content", "code"), [(tone(amplitude=0), "too_quiet"), (tone(20), "too_long_for_a_word")], ids=["silent", "long"]
+    ("content", "code"), [(tone(amplitude=0), "too_quiet"), (tone(20), "word_not_found")], ids=["silent", "long"]
 )
 def test_an_unusable_reference_is_refused_with_its_reason(api, word, content, code):
     response = add_reference(api, word, content)

@@ -11,9 +11,10 @@ from buddybird.pipeline.journey import ClaimLost, ReferencesChanged, commit, jud
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.queue import RoundRobin, judge_again
 from buddybird.pipeline.results import assess, gather
+from buddybird.pipeline.takes import Take
 from buddybird.pipeline.vocabulary import choose_vocabulary
 from buddybird.practice.demo import demo_references
-from judging.models import ReferenceEncoding
+from judging.models import Encoding
 
 
 def state(clip):
@@ -160,12 +161,12 @@ def test_each_reference_is_encoded_once(make_clip, taught, demo_mimic, work):
     work()
 
     assert state(clip)[0] == "mimic"
-    assert ReferenceEncoding.objects.count() == Reference.objects.count()
+    assert Encoding.objects.count() == 2 * Reference.objects.count()  # As a word, and as a voice.
 
 
 def test_no_clip_is_scored_against_a_cut_of_itself(make_clip, make_reference, word):
     source, other = make_clip(), make_clip()
     cut = make_reference(word, origin="mimic", cut_from=source)
 
-    assert [entry.reference_ids for entry in choose_vocabulary(source)] == [()]
-    assert [entry.reference_ids for entry in choose_vocabulary(other)] == [(cut.id,)]
+    assert [entry.confirmed for entry in choose_vocabulary(source).words] == [()]
+    assert [entry.confirmed for entry in choose_vocabulary(other).words] == [(Take(cut.id),)]

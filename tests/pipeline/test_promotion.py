@@ -1,15 +1,22 @@
 import pytest
 
 from buddybird.households.models import Household
-from buddybird.pipeline.promotion import adopt_shipped_gate, go_live, set_up_first_versions
-from buddybird.pipeline.versions import deployed_points, operating_point
+from buddybird.pipeline.promotion import (
+    adopt_shipped_gate,
+    go_live,
+    roll_back,
+    set_up_first_versions,
+    store_built_in_policies,
+)
+from buddybird.pipeline.versions import deployed_points, load_lineup, operating_point
 from buddybird.pipeline.worker import ClipWorker
 from buddybird.refusal import Refusal
-from buddybird.registry.models import ModelVersion, Promotion
+from buddybird.registry.models import ModelVersion, Promotion, ThresholdPolicy
 from buddybird.registry.versions import register_version
 from gating.gate import Gate
-from gating.ripples import RIPPLE_VALUES
+from gating.policies import DEFAULT_GATE_POLICY
 from judging.judge import Judge
+from judging.policies import DEFAULT_JUDGE_POLICY
 
 
 @pytest.fixture
@@ -78,18 +85,44 @@ def test_the_same_model_is_the_same_version_and_never_changes(live, real_judge):
         version.save()
 
 
-def test_a_gate_stored_without_ripples_serves_until_the_shipped_one_is_adopted(live, make_clip, demo_mimic, work):
-    shipped = live.engine.gate
-    spec = shipped.spec | {"embedder": {name: shipped.spec["embedder"][name] for name in ("name", "revision")}}
-    arrays = {name: array for name, array in shipped.arrays.items() if name != "held_out_scenes/human"}
-    for name in ("sound/weights", "voice/weights"):  # Three of the four pools, and no ripples.
-        arrays[name] = arrays[name][: (len(arrays[name]) - RIPPLE_VALUES) * 3 // 4]
-    version = register_version(kind="gate", model=Gate(spec, arrays))
-    go_live(point=(plain := operating_point(version=version, policy=live.gate_point.policy)))
-    set_up_first_versions(print)
-    clip = make_clip(demo_mimic.path)
-    work()
-    assert clip.gate_results.get().point == plain
+@pytest.fixture
+def earlier(db, real_gate, real_judge):
+    """By kind, the points that an earlier release put live in a new installation."""
+    load_lineup.cache_clear()
+    store_built_in_policies()
+    points = {}
+    for kind, model, name in (("gate", real_gate, DEFAULT_GATE_POLICY), ("judge", real_judge, DEFAULT_JUDGE_POLICY)):
+        version = register_version(kind=kind, model=type(model)(model.spec | {"release": "earlier"}, model.arrays))
+        points[kind] = operating_point(version=version, policy=ThresholdPolicy.objects.get(kind=kind, name=name))
+        go_live(point=points[kind], reason="A new installation.")
+    return points
 
-    assert adopt_shipped_gate() == adopt_shipped_gate() == deployed_points()["gate"] == live.gate_point
-    assert Promotion.objects.filter(replaced=plain).count() == 1
+
+def test_an_earlier_releases_defaults_are_replaced_once_and_results_stay(earlier, taught, make_clip, demo_mimic):
+    before = make_clip(demo_mimic.path)
+    ClipWorker("test").work(60)
+
+    set_up_first_versions(print)
+    upgraded = deployed_points()
+    after = make_clip(demo_mimic.path)
+    ClipWorker("test").work(60)
+
+    assert [promotion.replaced for promotion in Promotion.objects.order_by("id")[2:]] == list(earlier.values())
+    assert [clip.judgements.get().point for clip in (before, after)] == [earlier["judge"], upgraded["judge"]]
+
+    roll_back(point=upgraded["judge"])
+    set_up_first_versions(print)
+    assert deployed_points() == upgraded | {"judge": earlier["judge"]}
+
+
+def test_a_version_that_researchers_promoted_stays_until_the_shipped_one_is_adopted(earlier, real_gate, staff):
+    version = register_version(kind="gate", model=Gate(real_gate.spec | {"trial": 2}, real_gate.arrays))
+    chosen = operating_point(version=version, policy=earlier["gate"].policy)
+    go_live(point=chosen, by=staff, reason="Better on test.")
+
+    set_up_first_versions(print)
+    assert deployed_points()["gate"] == chosen
+    assert deployed_points()["judge"] != earlier["judge"]
+
+    assert adopt_shipped_gate() == adopt_shipped_gate() == deployed_points()["gate"] != chosen
+    assert Promotion.objects.filter(replaced=chosen).count() == 1

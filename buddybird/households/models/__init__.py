@@ -5,7 +5,7 @@ from buddybird.households.models.clips import Clip, KnownVoice, Maybe, Mimic, Ou
 from buddybird.households.models.labels import Feedback, Label, LabelUndo
 from buddybird.households.models.recordings import Recording
 from buddybird.households.models.tallies import Period, SoundTally, WordTally
-from buddybird.households.models.words import Reference, Word
+from buddybird.households.models.words import Loan, Reference, Word
 
 __all__ = [
     "Bird",
@@ -18,6 +18,7 @@ __all__ = [
     "KnownVoice",
     "Label",
     "LabelUndo",
+    "Loan",
     "Maybe",
     "Membership",
     "Mimic",

@@ -71,7 +71,10 @@ class Reference(Recording):
     )
     cut_start = models.FloatField(null=True, editable=False)  # Seconds into that clip, where they are known.
     size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
-    warnings = models.JSONField(default=list, blank=True, editable=False)  # Codes, given when it was uploaded.
+    # [start, end] of each saying of the word in a recording. Null until it is searched: see pipeline/takes.py.
+    takes = models.JSONField(null=True, editable=False)
+    corrected = models.BooleanField(default=False, editable=False)  # Its owner set the takes.
+    warnings = models.JSONField(default=list, blank=True, editable=False)  # Codes.
     pool_key = models.CharField(max_length=MAX_KEY_LENGTH, blank=True, editable=False)  # See households/pool.py.
 
     objects = ReferenceQuerySet.as_manager()
@@ -90,3 +93,18 @@ class Reference(Recording):
                 name="only_mimics_are_cut_from_clips",
             )
         ]
+
+
+class Loan(models.Model):
+    """Whether a stranger's take sounds like the borrower's word. See pipeline/loans.py."""
+
+    word = models.ForeignKey(Word, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    agrees = models.BooleanField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["word", "digest"], name="one_answer_per_loan")]
+
+    def __str__(self) -> str:
+        return self.digest[:8]
