@@ -68,10 +68,6 @@ def encoded_voices(excerpts: Collection[Excerpt], lineup: Lineup) -> dict[Excerp
     return _encoded(excerpts, lineup.gate_point.version, encode, VoiceSample)
 
 
-def encoded_references(reference_ids: Collection[UUID], judge: LoadedJudge) -> None:
-    encoded_takes(_takes_in(Reference.objects.filter(id__in=reference_ids)), judge)
-
-
 def encode_ahead(reference_id: UUID, lineup: Lineup) -> None:
     """With its word's others, whose takes it may have moved."""
     references = Reference.objects.filter(word__references=reference_id)

@@ -9,7 +9,7 @@ from celery import Task, signals
 from buddybird.celery import app, send_on_commit
 from buddybird.encoders.download import ModelError
 from buddybird.outages import OUTAGES
-from buddybird.pipeline.encodings import encoded_references
+from buddybird.pipeline.encodings import encode_ahead
 from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
 from buddybird.pipeline.queue import end_leases_of, wake_workers
@@ -62,7 +62,7 @@ def sweep(task: Task) -> None:
 def encode_reference(reference_id: str) -> None:
     """Ahead of need, so that the next clip does not wait for it."""
     if lineup := live_lineup():
-        encoded_references([UUID(reference_id)], lineup.judge)
+        encode_ahead(UUID(reference_id), lineup)
 
 
 @signals.worker_ready.connect
