@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
+from django.core.files.storage import storages
 from django.db import connection
 from django.db.models import Count, Q, Sum
 
@@ -13,7 +14,7 @@ from buddybird.households.models import Clip
 from buddybird.leases import Status
 from buddybird.outages import DATABASE_OUTAGES
 from buddybird.pipeline.models import Result
-from buddybird.serving.holdings import compare_rows_with_files
+from buddybird.serving.holdings import compare_rows_with_files, holdings
 from judging.models import Judgement
 
 T = TypeVar("T")
@@ -45,6 +46,11 @@ def attempts_lost() -> int:
     needed = Count("id", filter=~Q(status=Status.QUEUED))
     tried = Clip.objects.filter(attempts__gt=0)  # A commit whose answer was lost is refunded, though it holds.
     return read(lambda: tried.aggregate(lost=Sum("attempts", default=0) - needed)["lost"])
+
+
+def files_without_a_row() -> set[str]:
+    stored = {name for name, _ in storages["default"].inventory()}  # type: ignore[attr-defined]
+    return stored - {holding.name for holding in holdings()}
 
 
 def broken_promises(traffic: Traffic) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 
 from buddybird.drill.installations import Installation, Production
-from buddybird.drill.servers import Process, wait_for
+from buddybird.drill.servers import DrillError, Process, wait_for
 from buddybird.pipeline.promotion import go_live
 from buddybird.pipeline.versions import deployed_points, load_judge, operating_point
 from buddybird.registry.models import Kind
@@ -50,6 +50,7 @@ def faults_of(installation: Installation) -> list[Fault]:
         Fault("A new judge goes live", _promote),
         Fault("The web server is killed", lambda site: _kill(site, roles.WEB)),
         Fault("The clip workers are killed", lambda site: _kill(site, "clips"), kills_workers=True),
+        Fault("The compiled models are damaged", _damage_models, kills_workers=True),
         Fault("Every process is killed", lambda site: _kill(site, "-m"), kills_workers=True),
     ]
 
@@ -59,6 +60,31 @@ def _kill(site: Installation, word: str) -> None:
     for victim in victims:
         with suppress(psutil.NoSuchProcess):
             victim.kill()
+
+
+def _damage_models(site: Installation) -> None:
+    """A megabyte of each is zeroed, as by a failing disk, and the workers have to load them again."""
+    damaged = {path: _zeroed(path.read_bytes()) for path in site.folder.glob("*/models/encoders/*/weights")}
+    if not damaged:
+        raise DrillError("No compiled model was found to damage.")
+    for path, weights in damaged.items():
+        # Not in place, where it might reach a worker that has the file mapped.
+        (site.folder / "damaged").write_bytes(weights)
+        (site.folder / "damaged").replace(path)
+    _kill(site, "clips")
+
+    def rebuilt() -> bool:
+        try:
+            return all(path.read_bytes() != weights for path, weights in damaged.items())
+        except FileNotFoundError:
+            return False
+
+    wait_for(rebuilt, "the damaged models to be built again", pause=1)
+
+
+def _zeroed(content: bytes) -> bytes:
+    middle = len(content) // 2
+    return content[:middle] + bytes(2**20) + content[middle + 2**20 :]
 
 
 def _take_away(server: Process) -> None:

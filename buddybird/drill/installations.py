@@ -15,7 +15,6 @@ import requests
 
 from buddybird.drill.servers import HOST, DrillError, Postgres, Process, Redis, Seaweed, free_ports, missing_parts
 from buddybird.environment import without_installation
-from buddybird.home import models_dir
 
 BUDDYBIRD = (sys.executable, "-P", "-m", "buddybird")
 
@@ -28,7 +27,7 @@ class Installation:
         self.home = folder / "home"
         self.env = without_installation() | {
             "BUDDYBIRD_HOME": str(self.home),
-            "BUDDYBIRD_MODELS": str(models_dir()),
+            "BUDDYBIRD_MODELS": str(self.home / "models"),  # Its own, since the drill damages them.
             "BUDDYBIRD_SECRET_KEY": secrets.token_urlsafe(50),
             "BUDDYBIRD_RATE_LIMITS": "false",
             "NO_PROXY": HOST,

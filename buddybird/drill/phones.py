@@ -19,7 +19,8 @@ class Phone:
         self._threads = threading.local()
         self.headers: dict[str, str] = {}
         self.setbacks = self.server_errors = 0
-        account = {"email": f"{name}@example.com", "password": secrets.token_hex(12)}
+        self.password = secrets.token_hex(12)
+        account = {"email": f"{name}@example.com", "password": self.password}
         self.headers["Authorization"] = f"Bearer {self.call('POST', 'auth/register/', json=account)['token']}"
         self.bird = self.call("POST", "birds/", json={"name": name, "species": "budgerigar"})["id"]
 
@@ -43,11 +44,10 @@ class Phone:
 
     def call(self, method: str, path: str, **request: Any) -> Any:
         """Repeats the request until it gets a lasting answer."""
-        address = f"{self.url}/api/v1/{path}"
 
         def attempt() -> list[Any] | None:
             try:
-                response = self._session.request(method, address, headers=self.headers, timeout=60, **request)
+                response = self._send(method, path, **request)
             except requests.RequestException:
                 self.setbacks += 1
                 return None
@@ -57,9 +57,16 @@ class Phone:
                 return None
             if not response.ok:
                 raise DrillError(f"{method} {path} was refused for good: {response.status_code} {response.text[:300]}")
-            return [response.json()]
+            return [response.json() if response.content else None]
 
         return wait_for(attempt, f"an answer to {method} {path}", pause=0.3)[0]
+
+    def status_of(self, method: str, path: str, **request: Any) -> int:
+        """Of one attempt."""
+        return self._send(method, path, **request).status_code
+
+    def _send(self, method: str, path: str, **request: Any) -> requests.Response:
+        return self._session.request(method, f"{self.url}/api/v1/{path}", headers=self.headers, timeout=60, **request)
 
     @property
     def _session(self) -> requests.Session:

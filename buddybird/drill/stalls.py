@@ -1,6 +1,7 @@
 """Phones that lose their signal halfway through an upload."""
 
 import http.client
+import selectors
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
@@ -17,6 +18,13 @@ def stalled_uploads(port: int, count: int) -> Iterator[list[http.client.HTTPConn
         for phone in phones:
             phone.request("POST", "/api/v1/clips/", bytes(UPLOAD_BYTES // 2), headers)
         yield phones
+
+
+def answered(phones: list[http.client.HTTPConnection]) -> int:
+    with selectors.DefaultSelector() as selector:
+        for phone in phones:
+            selector.register(phone.sock, selectors.EVENT_READ)
+        return len(selector.select(timeout=0))
 
 
 def statuses(phones: list[http.client.HTTPConnection]) -> set[int]:

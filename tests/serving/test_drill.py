@@ -13,9 +13,8 @@ SOMEONE_ELSES = ("AWS_PROFILE", "BUDDYBIRD_SMTP_HOST", "CELERY_BROKER_URL", "DAT
 
 
 def test_a_scratch_installation_knows_nothing_of_the_real_one(monkeypatch):
-    for name in (*SOMEONE_ELSES, "BUDDYBIRD_HOME"):
+    for name in (*SOMEONE_ELSES, "BUDDYBIRD_HOME", "BUDDYBIRD_MODELS"):
         monkeypatch.setenv(name, "the-real-one")
-    monkeypatch.setenv("BUDDYBIRD_MODELS", "a-cache")
 
     with scratch_installation("embedded") as site:
         assert not [name for name, value in site.env.items() if "the-real-one" in value]
