@@ -61,7 +61,7 @@ def as_json(utterance: Utterance) -> dict[str, Any]:
 
 def _from_json(stored: dict[str, Any]) -> Utterance:
     """Results are never rewritten, and those from before there were maybes say only whether a word was accepted."""
-    decision = stored.get("decision") or ("match" if stored["accepted"] else "miss")
+    decision: Decision = stored.get("decision") or ("match" if stored["accepted"] else "miss")
     checks = {name: Check(**check) for name, check in stored["checks"].items()}
     said = {name: stored[name] for name in ("word", "score", "start", "end", "reference")}
     return Utterance(**said, decision=decision, reason=stored.get("reason", ""), checks=checks)

@@ -57,8 +57,9 @@ def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
     try:
         clip, is_new = add_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
     except Gone as gone:  # The same answer as if it had been deleted a moment sooner.
+        field = "bird" if isinstance(gone.row, Bird) else "word"
         unknown = OwnedId.default_error_messages["does_not_exist"]
-        raise serializers.ValidationError({gone.row._meta.model_name: [unknown]}, "does_not_exist") from None
+        raise serializers.ValidationError({field: [str(unknown)]}, "does_not_exist") from None
     return 201 if is_new else 200, ClipSerializer(clip, context={"request": request, "just_added": is_new}).data
 
 

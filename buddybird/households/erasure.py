@@ -65,13 +65,14 @@ def _erase(owner: Household | Bird, deadline: float) -> bool:
     while monotonic() < deadline:
         with transaction.atomic():
             ChangeCounter.advance(household_id)
-            if not (batch := list(owner.clips.all()[:BATCH])):
+            if batch := list(owner.clips.all()[:BATCH]):
+                # Not QuerySet.delete(): receivers skip the bookkeeping of whatever is going as a whole.
+                collector = Collector(DEFAULT_DB_ALIAS, origin=owner)
+                collector.collect(batch)
+                collector.delete()
+            if len(batch) < BATCH:  # Under the same lock, or a phone that is still uploading would keep this going.
                 owner.delete()
                 return True
-            # Not QuerySet.delete(): receivers skip the bookkeeping of whatever is going as a whole.
-            collector = Collector(DEFAULT_DB_ALIAS, origin=owner)
-            collector.collect(batch)
-            collector.delete()
     return False
 
 

@@ -1,6 +1,5 @@
 """Teaching a word and deleting it. Clips keep a deleted word's text, and find it again if it is taught anew."""
 
-from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
@@ -44,10 +43,13 @@ def change_word(*, word: Word, **fields: Any) -> None:
 
 
 def delete_word(*, word: Word) -> None:
-    links = [(Mimic, "word"), (Maybe, "word"), (Clip, "word"), (Clip, "named_word")]
+    links: list[tuple[QuerySet[Any], str]] = [
+        *((model.objects.filter(word=word), "word") for model in (Mimic, Maybe, Clip)),
+        (Clip.objects.filter(named_word=word), "named_word"),
+    ]
     while True:
         with lock_household(word.household_id):
-            if not any(_link_batch(model.objects.filter(**{field: word}), field, None) for model, field in links):
+            if not any(_link_batch(rows, field, None) for rows, field in links):
                 Word.objects.filter(id=word.id).delete()
                 return
 
@@ -66,12 +68,12 @@ def _link_earlier_clips(word: Word, household: Household) -> None:
 
 
 def _link_batch(rows: QuerySet[Any], field: str, word: Word | None) -> bool:
-    """Point some of the rows at the word, and tell the feed of their clips. False if there were none."""
+    """Point some of the rows at the word, and tell the feed of their clips. True if there may be more."""
     columns = ("id", "id", "household") if rows.model is Clip else ("id", "clip", "clip__household")
-    batch: Iterable[tuple[Any, UUID, UUID]] = list(rows.order_by().values_list(*columns)[:BATCH])
+    batch: list[tuple[Any, UUID, UUID]] = list(rows.order_by().values_list(*columns)[:BATCH])
     if not batch:
         return False
     ids, clip_ids, household_ids = zip(*batch, strict=True)
     rows.model.objects.filter(id__in=ids).update(**{field: word})
     announce(household_id=household_ids[0], clip_ids=set(clip_ids))
-    return True
+    return len(batch) == BATCH

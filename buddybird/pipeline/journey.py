@@ -64,8 +64,9 @@ def _journey(clip: Clip, lineup: Lineup) -> Iterator[None]:
     except AudioError as error:
         fail(clip, str(error))
     except Exception as error:
-        logger.exception("Attempt %d at clip %s failed", clip.attempts, clip.id)
-        retry_or_fail(clip, f"{type(error).__name__}: {error}")
+        if clip.while_claimed().exists():  # Otherwise it was deleted, with its audio, or is another worker's.
+            logger.exception("Attempt %d at clip %s failed", clip.attempts, clip.id)
+            retry_or_fail(clip, f"{type(error).__name__}: {error}")
 
 
 def commit(clip: Clip, assessment: Assessment) -> None:

@@ -78,6 +78,17 @@ def test_a_household_deleted_meanwhile_leaves_nothing(household, make_clip, live
     connection.check_constraints()
 
 
+def test_a_clip_deleted_while_it_is_claimed_is_no_error(make_clip, live, caplog, django_capture_on_commit_callbacks):
+    make_clip()
+    claimed = RoundRobin("test").claim()
+    with django_capture_on_commit_callbacks(execute=True):
+        Clip.objects.all().delete()
+
+    judge_claimed(claimed, live)
+
+    assert [record for record in caplog.records if record.levelname == "ERROR"] == []
+
+
 def test_a_storage_outage_uses_no_attempts(make_clip, work, settings, tmp_path):
     clip = make_clip()
     files, settings.MEDIA_ROOT = settings.MEDIA_ROOT, tmp_path / "a file"
