@@ -40,6 +40,10 @@ def link(address: str, text: object) -> str:
     return format_html('<a href="{}" class="text-primary-600 dark:text-primary-500">{}</a>', address, text)
 
 
+def seconds_between(start: float, end: float) -> str:
+    return _("%(start).1f–%(end).1f s") % {"start": start, "end": end}
+
+
 def ids_starting(term: str) -> tuple[UUID, UUID] | None:
     """The range of ids meant by six digits or more, as pages show them: "3fa85f64", or "clip 3fa85f64"."""
     digits = re.fullmatch(r"(?:\w+ )?([0-9a-f]{6,32})", term.strip().lower().replace("-", ""))

@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from buddybird.households.models import Bird, Clip, Household, Membership, Reference, User, Word
 from buddybird.pipeline.labels import add_label
-from judging.models import ReferenceEncoding
+from judging.models import Encoding
 from tests.conftest import PASSWORD
 
 NEW_PASSWORD = "a different horse entirely"
@@ -39,7 +39,7 @@ def test_deleting_a_household_erases_its_rows_and_audio(browser, household, judg
     with django_capture_on_commit_callbacks(execute=True):
         browser.post(page(Household, "delete", household.pk), {"post": "yes"})
 
-    assert [model.objects.count() for model in (Household, Clip, Reference, ReferenceEncoding)] == [0, 0, 0, 0]
+    assert [model.objects.count() for model in (Household, Clip, Reference, Encoding)] == [0, 0, 0, 0]
     assert not any(file.storage.exists(file.name) for file in files)
 
 

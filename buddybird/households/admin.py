@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold import forms as unfold_forms
 from unfold.admin import ModelAdmin, TabularInline
 
-from buddybird.admin_pages import ClipPartAdmin, DeletesInBrief, LongListAdmin, link
+from buddybird.admin_pages import ClipPartAdmin, DeletesInBrief, LongListAdmin, link, seconds_between
 from buddybird.households.accounts import delete_account, erase, found_household, set_password, sign_out
 from buddybird.households.birds import add_bird, change_bird
 from buddybird.households.erasure import erase_bird
@@ -190,7 +190,7 @@ class BirdAdmin(OwnedAdmin):
 
 @admin.display(description=_("stretch"))
 def stretch(label: Label) -> str | None:
-    return None if label.start is None else _("%(start).1f–%(end).1f s") % {"start": label.start, "end": label.end}
+    return None if label.start is None or label.end is None else seconds_between(label.start, label.end)
 
 
 @admin.display(description=_("not undone"), boolean=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from uuid import UUID
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -13,6 +12,7 @@ from buddybird.engine.results import Utterance
 from buddybird.households.models import Clip, Outcome, Reference
 from buddybird.households.recordings import samples_of
 from buddybird.pipeline.models import Result
+from buddybird.pipeline.takes import Take
 from buddybird.registry.models import ModelVersion
 from buddybird.review.explaining import Stage, in_a_sentence, stages_of, stages_of_clip, why
 from buddybird.review.figures import Frame, Panel, alignment_svg, data_url, frame, panel, place_reference
@@ -51,6 +51,12 @@ class ShownUtterance:
         return stages_of(self.utterance)
 
     @property
+    def word_score(self) -> float:
+        """Before the voice was asked about."""
+        checks = self.utterance.checks
+        return checks["word"].value if "word" in checks else self.utterance.score
+
+    @property
     def why(self) -> str:
         return why(self.utterance)
 
@@ -72,6 +78,11 @@ class Card:
     @property
     def in_time_order(self) -> list[ShownUtterance]:
         return sorted(self.shown, key=lambda each: each.utterance.start)
+
+    @property
+    def deciding_stages(self) -> list[Stage]:
+        """The clip's own tests only name what was there when no word was."""
+        return [] if self.outcome in (Outcome.MIMIC, Outcome.MAYBE) else self.stages
 
     @property
     def verdict(self) -> str:
@@ -131,14 +142,15 @@ def words_of(clip: Clip, card: Card) -> list[str]:
 
 
 def _card(outcome: str, utterances: Sequence[Utterance]) -> Card:
-    """It shows the matches and maybes, or else the closest miss."""
+    """It shows the matches, the maybes and what a person said, or else the closest miss."""
 
     def is_implied(short: Utterance) -> bool:
         """안녕하세요 is a match for 안녕 too, and a label of the latter would deny the former."""
         alike = (each for each in utterances if each.decision == short.decision and each.overlap(short) >= 0.5)
         return any(contains(word_key(each.word), word_key(short.word)) for each in alike)
 
-    found = [number for number, each in enumerate(utterances) if each.decision != "miss" and not is_implied(each)]
+    spoken = [number for number, each in enumerate(utterances) if each.decision != "miss" or each.reason == "person"]
+    found = [number for number in spoken if not is_implied(utterances[number])]
     numbers = found or ([0] if utterances else [])
     misses = [each for number, each in enumerate(utterances) if each.decision == "miss" and number not in numbers]
     return Card(outcome, shown=[ShownUtterance(utterances[number], number) for number in numbers], misses=misses)
@@ -169,13 +181,14 @@ def _draw(
 
 def _stored_exemplar(name: str) -> Exemplar | str:
     """Or a sentence that says why staff cannot have it."""
-    stored = Reference.objects.filter(id=UUID(name)).select_related("word__household").first()
+    take = Take.named(name)
+    stored = Reference.objects.filter(id=take.reference_id).select_related("word__household").first()
     if stored and not consented(stored):
         return _("The best reference is withheld: its household has not opted in to research.")
     if not stored or (samples := _kept_samples(stored)) is None:
         return _("The best reference has been deleted since.")
-    take = Segment(0, len(samples) / SAMPLE_RATE)
-    return Exemplar(samples, take, reverse("review:reference-audio", args=[stored.id]), stored.get_origin_display())
+    segment = take.segment or Segment(0, len(samples) / SAMPLE_RATE)
+    return Exemplar(samples, segment, reverse("review:reference-audio", args=[stored.id]), stored.get_origin_display())
 
 
 def _alignment(samples: Samples, utterance: Utterance, exemplar: Exemplar, version: ModelVersion) -> str:

@@ -16,7 +16,7 @@ from buddybird.review.tickets import log_odds
 # In the order in which a sound meets them: what a pass says, what a failure says, and what is measured.
 STAGES = {
     "loudness": (_("Loud enough"), _("Too quiet"), _("The loudest tenth of a second, in dBFS.")),
-    "parrot": (_("A parrot"), _("No parrot for sure"), _("How likely it is that the clip holds a parrot.")),
+    "parrot": (_("A parrot"), _("No parrot heard"), _("How likely it is that the clip holds a parrot.")),
     "non_speech": (
         _("More than a squawk"),
         _("No more than a squawk"),
@@ -33,6 +33,7 @@ STAGES = {
         _("Another word is closer"),
         _("Its fit, against that of the next taught word."),
     ),
+    "word": (_("It is the word"), _("Not clearly the word"), _("The word's score, whoever said it.")),
     "parrot_voice": (
         _("In a parrot's voice"),
         _("The voice could be a person's"),

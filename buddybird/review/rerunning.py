@@ -1,6 +1,5 @@
-"""The two things for which a web process runs the models: an alignment, and a file that staff try."""
+"""The two things for which the staff's pages run the models: an alignment, and a file that staff try."""
 
-import threading
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -8,23 +7,29 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.level import spoken_part, trim
 from buddybird.audio.segment import Segment
-from buddybird.encoders.features import ClipFeatures
+from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.results import Verdict
+from buddybird.engine.takes import find_takes
 from buddybird.households.models import Word
+from buddybird.pipeline.teaching import WARNINGS
 from buddybird.pipeline.versions import Lineup, limit_threads, live_lineup, load_judge
-from buddybird.pipeline.vocabulary import Vocabulary, enrol, vocabulary_of_word
+from buddybird.pipeline.vocabulary import enrol, vocabulary_of_word
 from buddybird.refusal import Refusal
 from buddybird.registry.models import ModelVersion
 from judging.words import TaughtWord
 
-# One at a time, so that staff cannot take every core from owners' requests.
-_models = threading.Lock()
+# Cut off at its very edges, a quick utterance may leave its reference too few frames.
+MARGIN_SECONDS = 0.06
+
 _judge_of = lru_cache(maxsize=1)(load_judge)
 
 
 @dataclass(frozen=True)
 class Trial:
+    """`reference` is the recording that was given with the file, if any, and `takes` are those in it, by name."""
+
     verdict: Verdict
     lineup: Lineup
     reference: Samples | None
@@ -33,25 +38,32 @@ class Trial:
 
 def align(*, clip: Samples, stretch: Segment, reference: Samples, take: Segment, version: ModelVersion) -> np.ndarray:
     """[n, 2] of seconds into the clip and into the reference, from the utterance's `stretch` and the `take`."""
-    spoken = take.cut(reference)
-    with _models:
-        limit_threads()
-        judge = _judge_of(version).model
-        path = judge.alignment(stretch.cut(clip), judge.encode_reference(spoken))
-    return path + np.array([stretch.start, take.start + ClipFeatures(spoken).kept.start / SAMPLE_RATE])
+    limit_threads()
+    judge, stretch, said = _judge_of(version).model, stretch.widened(MARGIN_SECONDS), take.cut(reference)
+    path = judge.alignment(stretch.cut(clip), judge.encode_reference(said))
+    # The judge counts a reference's time from what it kept of the spoken part.
+    spoken = spoken_part(said)
+    skipped = spoken.start + trim(said[spoken] - said[spoken].mean()).start
+    return path + np.array([stretch.start, take.start + skipped / SAMPLE_RATE])
 
 
 def try_file(*, samples: Samples, word: Word | None, reference: Samples | None) -> Trial:
     """Judge a file for a stored word, or for a lone recording, as if it named it. Nothing is kept."""
-    with _models:
-        limit_threads()
-        if not (lineup := live_lineup()):
-            raise Refusal("nothing_live", _("No gate and judge are live yet."))
-        text = word.text if word else _("your reference")
-        if reference is not None:
-            enrolment = lineup.engine.enrol([TaughtWord(text, {"": lineup.judge.model.encode_reference(reference)})])
-        else:
-            enrolment = enrol(vocabulary_of_word(word) if word else Vocabulary(()), lineup)
-        verdict = lineup.engine.assess(samples, enrolment, text)
-    takes = {} if reference is None else {"": Segment(0, len(reference) / SAMPLE_RATE)}
-    return Trial(verdict, lineup, reference, takes)
+    limit_threads()
+    if not (lineup := live_lineup()):
+        raise Refusal("nothing_live", _("No gate and judge are live yet."))
+    text, takes = word.text if word else _("your reference"), {}
+    if reference is None:
+        assert word
+        enrolment = enrol(vocabulary_of_word(word), lineup)
+    else:
+        takes = {str(number): take for number, take in enumerate(find_takes([reference])[0].segments)}
+        enrolment = _enrol_takes(lineup.engine, text, {name: take.cut(reference) for name, take in takes.items()})
+    return Trial(lineup.engine.assess(samples, enrolment, text), lineup, reference, takes)
+
+
+def _enrol_takes(engine: Engine, text: str, takes: dict[str, Samples]) -> Enrolment:
+    if not takes:
+        raise Refusal("word_not_found", str(WARNINGS["word_not_found"]))
+    word = TaughtWord(text, {name: engine.judge.encode_reference(take) for name, take in takes.items()})
+    return engine.enrol([word], people=[engine.gate.encode_voice(take) for take in takes.values()])

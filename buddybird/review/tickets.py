@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from buddybird.engine.results import MATCH_SCORE
-from buddybird.households.models import Clip, Household, Label
+from buddybird.households.models import Clip, Household, Label, Outcome
 from buddybird.pipeline.clock import believed_now
 from buddybird.pipeline.models import Result
 from buddybird.prepared import Update, prepared_select, prepared_update
@@ -29,7 +29,7 @@ def reason_for(result: Result) -> Reason:
         return Reason.MAYBE
     if result.judgement and abs(result.judgement.score - MATCH_SCORE) <= NEAR_SCORE:
         return Reason.NEAR_THRESHOLD
-    if result.gate and result.gate.score is not None:
+    if result.outcome != Outcome.MIMIC and result.gate and result.gate.score is not None:  # It overrules no match.
         gap = log_odds(result.gate.score) - log_odds(result.gate.point.values["parrot"])
         if abs(gap) <= NEAR_LOG_ODDS:
             return Reason.NEAR_THRESHOLD

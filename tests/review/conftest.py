@@ -1,17 +1,14 @@
-from dataclasses import asdict
 from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth.models import Group
 
-from buddybird.engine.results import Utterance
+from buddybird.engine.results import Check, Utterance, Verdict
 from buddybird.households.models import Clip
-from buddybird.pipeline.engine import Verdict
 from buddybird.pipeline.outcomes import publishing
 from buddybird.pipeline.results import Assessment, record
 from buddybird.pipeline.vocabulary import choose_vocabulary
 from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
-from judging.words import Check, Match
 from tests.browsers import chromium, open_page  # noqa: F401
 from tests.sounds import tone
 
@@ -66,19 +63,28 @@ def points(db):
 
 
 @pytest.fixture
-def judge_as(points):
-    """Record a result with these scores. A word's score defaults to a clear miss."""
-
-    def judge(clip, score=0.1, gate=0.99, word="안녕", **fields):
-        clip.household.words.get_or_create(text=word)
-        match = Match(word, score, 0.1, 0.4, score >= 0.5, NO_SUCH_REFERENCE, {"non_speech": Check(score, 0.5)})
-        verdict = Verdict("mimic" if match.accepted else "no_mimic", -20, gate, (match,))
-        if gate < 0.5:
-            verdict = Verdict("not_parrot", -20, gate)
+def give_verdict(points):
+    def give(clip, verdict, **fields):
+        for utterance in verdict.utterances:
+            clip.household.words.get_or_create(text=utterance.word)
         with publishing(clip):
             Clip.objects.filter(id=clip.id).update(status="done")
             record(clip, Assessment(verdict, points, choose_vocabulary(clip), 0), **fields)
         return clip
+
+    return give
+
+
+@pytest.fixture
+def judge_as(give_verdict):
+    """Record a result with these scores. A word's score defaults to a clear miss."""
+
+    def judge(clip, score=0.1, gate=0.99, word="안녕", **fields):
+        clip.household.words.get_or_create(text=word)
+        outcome, decision, reason = ("mimic", "match", "") if score >= 0.5 else ("no_mimic", "miss", "unlike_word")
+        said = Utterance(word, score, 0.1, 0.4, decision, reason, NO_SUCH_REFERENCE, {"non_speech": Check(score, 0.5)})
+        verdict = Verdict(outcome, -20, gate, (said,), reason) if gate >= 0.5 else Verdict("not_parrot", -20, gate)
+        return give_verdict(clip, verdict, **fields)
 
     return judge
 
@@ -89,17 +95,12 @@ def judged(make_clip, judge_as):
 
 
 @pytest.fixture
-def conversation(make_clip, judge_as):
+def conversation(make_clip, give_verdict):
     """A clip of 3 s: a maybe of “hello”, a match of it, and a match of 안녕하세요, which holds 안녕."""
-    clip = judge_as(make_clip(tone(3)), 0.9, word="hello")
-    for text in ("안녕", "안녕하세요"):
-        clip.household.words.get_or_create(text=text)
-    said = [
+    said = (
         Utterance("hello", 0.9, 1.1, 1.7, "match", "", NO_SUCH_REFERENCE),
         Utterance("안녕", 0.8, 2.0, 2.9, "match", "", NO_SUCH_REFERENCE),
         Utterance("안녕하세요", 0.8, 2.0, 2.9, "match", "", NO_SUCH_REFERENCE),
-        Utterance("hello", 0.4, 0.2, 0.8, "maybe", "", NO_SUCH_REFERENCE),
-    ]
-    with publishing(clip):
-        clip.judgements.update(candidates=[asdict(each) for each in said])
-    return clip
+        Utterance("hello", 0.4, 0.2, 0.8, "maybe", "unsure_voice", NO_SUCH_REFERENCE),
+    )
+    return give_verdict(make_clip(tone(3)), Verdict("mimic", -20, 0.99, said))

@@ -95,7 +95,7 @@ def test_the_links_that_a_group_is_shown_open_for_it(installation, client, djang
 
 
 @pytest.mark.browser
-def test_every_page_opens_in_a_browser_and_fits_a_phone(open_page, installation, staff):
+def test_every_page_opens_in_a_browser_and_fits_a_phone_and_a_laptop(open_page, installation, staff):
     page = open_page(staff, locale="ko", width=360)
     faults = []
     page.on("response", lambda response: response.status >= 400 and faults.append((response.url, response.status)))
@@ -105,8 +105,10 @@ def test_every_page_opens_in_a_browser_and_fits_a_phone(open_page, installation,
             assert page.request.get(address).status == 200, address
             return ""
         page.goto(address)
-        if page.evaluate("document.documentElement.scrollWidth") > 360:
-            faults.append((address, "too wide"))
+        for width in (360, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            if page.evaluate("document.documentElement.scrollWidth") > width:
+                faults.append((address, f"wider than {width}"))
         return page.content()
 
     reached = crawl(visit, *(page_of(model, "changelist") for model in (GateResult, Judgement, Result)))

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from buddybird.households.models import Clip, Feedback, Label
 from buddybird.refusal import Refusal
-from buddybird.review import queue, tickets
+from buddybird.review import queue
 from buddybird.review.models import Ticket
 from buddybird.review.tickets import drop_stale
 
@@ -35,8 +35,6 @@ def test_what_teaches_most_comes_first_and_the_label_says_why(research, reviewer
 
 
 def test_a_maybe_comes_before_a_score_near_the_threshold(research, reviewer, conversation, judged):
-    result = conversation.results.get()
-    tickets.enqueue(clip_id=conversation.id, reason=tickets.reason_for(result))
     judged(0.52)
 
     assert [ticket.reason for ticket in take_all(reviewer)] == ["maybe", "near_threshold"]

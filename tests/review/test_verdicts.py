@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
+from buddybird.audio.level import trim, with_peak
 from buddybird.households.models import Clip, Reference, Word
 from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.review.cards import card_of_clip
@@ -39,22 +40,33 @@ def lines_of(picture):
     return np.array(re.findall(r"M([\d.]+) 0L([\d.]+) 10", picture), float)
 
 
-def padded(path, before, after):
-    return to_wav(np.pad(decode(path), (round(before * SAMPLE_RATE), round(after * SAMPLE_RATE))))
+def in_a_room(path, before, after):
+    """The recording's own speech, that many seconds into a hum."""
+    samples = decode(path)
+    speech = samples[trim(samples)]
+    padded = np.pad(with_peak(speech, 0.5), (round(before * SAMPLE_RATE), round(after * SAMPLE_RATE)))
+    hum = 0.01 * np.sin(2 * np.pi * 120 * np.arange(len(padded)) / SAMPLE_RATE)
+    return to_wav((padded + hum).astype(np.float32)), (before, before + len(speech) / SAMPLE_RATE)
 
 
-def test_alignment_lines_span_the_utterance_and_the_take(research, make_reference, make_clip, demo_mimic, work, desk):
-    spoken = demo_references()[demo_mimic.word][0]
-    make_reference(word := research.words.create(text=demo_mimic.word), padded(spoken, 1.5, 0.5))
-    clip = make_clip(padded(demo_mimic.path, 2, 1), named_word=word)
+@pytest.mark.parametrize("takes", ["found", "none, as in old results"])
+def test_alignment_lines_join_the_utterance_to_the_spoken_word(
+    research, make_reference, make_clip, demo_mimic, work, desk, takes
+):
+    recording, spoken = in_a_room(demo_references()[demo_mimic.word][0], 1.5, 0.5)
+    word = research.words.create(text=demo_mimic.word)
+    make_reference(word, recording, takes=None if takes == "found" else [])
+    clip = make_clip(in_a_room(demo_mimic.path, 2, 1)[0], named_word=word)
     work()
 
     shown = card_of_clip(clip).best
     above, below = lines_of(desk.get(shown.alignment).text)[[0, -1]].T
 
-    assert above / 100 * clip.duration == pytest.approx([shown.utterance.start, shown.utterance.end], abs=0.15)
-    first, last = (below - shown.reference.left) / shown.reference.width * shown.reference.seconds
-    assert 1.4 < first < last - 0.3 and last < shown.reference.seconds - 0.4 and shown.utterance.start > 1.9
+    assert shown.utterance.start > 1.8
+    assert above / 100 * clip.duration == pytest.approx([shown.utterance.start, shown.utterance.end], abs=0.2)
+    assert (below - shown.reference.left) / shown.reference.width * shown.reference.seconds == pytest.approx(
+        spoken, abs=0.2
+    )
 
 
 def test_a_submitted_clip_does_not_open_its_households_references(taught, make_clip, demo_mimic, work, desk):
@@ -79,13 +91,17 @@ def test_a_tried_file_gets_the_served_verdict_and_is_not_kept(research, taught, 
     assert card.best.alignment.startswith("data:image/svg+xml")
 
 
-def test_a_persons_voice_is_stopped_yet_scored_against_a_lone_recording(live, desk):
+@pytest.mark.parametrize("against", ["the word", "a lone recording"])
+def test_a_person_who_says_the_word_gets_its_score_and_the_reason(research, taught, live, desk, against):
     spoken = demo_references()["pretty bird"][0]
+    model = {"word": taught["pretty bird"].id} if against == "the word" else {"reference": file(spoken)}
 
-    card = desk.post(reverse("review:try"), {"audio": file(spoken), "reference": file(spoken)}).context["card"]
+    response = desk.post(reverse("review:try"), {"audio": file(spoken), **model})
 
-    passed = {stage.name: stage.passed for stage in (*card.stages, *card.best.stages)}
-    assert (card.outcome, passed["parrot"], passed["non_speech"]) == ("not_parrot", False, True)
+    best = response.context["card"].best
+    assert best.word_score > 0.5 and best.utterance.decision != "match"
+    assert [stage.name for stage in best.stages if not stage.passed] == ["parrot_voice"]
+    assert f"{best.word_score:.2f}" in response.text and "It was the word, but" in response.text
 
 
 def test_trying_names_what_is_wrong(desk, word):

@@ -10,11 +10,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.admin_pages import DeletesInBrief, LongListAdmin, ReadOnlyAdmin, ReadOnlyInline, link
+from buddybird.admin_pages import DeletesInBrief, LongListAdmin, ReadOnlyAdmin, ReadOnlyInline, link, seconds_between
 from buddybird.households.admin import OwnedAdmin
 from buddybird.households.models import Household, Reference, Word
 from buddybird.households.words import add_word, change_word, delete_word
-from buddybird.pipeline.teaching import add_reference, delete_reference
+from buddybird.pipeline.teaching import WARNINGS, add_reference, delete_reference
 from buddybird.review.forms import ReferenceField
 from buddybird.review.listening import consented
 from buddybird.review.models import PresetWord
@@ -32,6 +32,13 @@ def player(reference: Reference) -> str:
 @admin.display(description=_("seconds"))
 def seconds(reference: Reference) -> str:
     return f"{reference.duration:.1f}"
+
+
+@admin.display(description=_("takes"))
+def found_takes(reference: Reference) -> str | None:
+    """With what its owner was warned of."""
+    stretches = ", ".join(seconds_between(start, end) for start, end in reference.takes or ())
+    return " · ".join(filter(None, [stretches, *(str(WARNINGS[code]) for code in reference.warnings)])) or None
 
 
 @admin.display(description=_("Try a file"))
@@ -70,7 +77,7 @@ def _save_word(word: Word, form: WordForm, change: bool) -> None:
 
 class ReferenceInline(ReadOnlyInline):
     model = Reference
-    fields = ["origin", player, seconds, "created_at"]
+    fields = ["origin", player, seconds, found_takes, "created_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Reference]:
         return super().get_queryset(request).select_related("word__household")
@@ -123,6 +130,11 @@ class PresetWordAdmin(DeletesInBrief, LongListAdmin):
         if upload := form.cleaned_data["recording"]:
             add_reference(word=obj, upload=upload)
 
+    def save_formset(self, request: HttpRequest, form: PresetForm, formset: Any, change: bool) -> None:
+        formset.save(commit=False)
+        for reference in formset.deleted_objects:
+            delete_reference(reference=reference)
+
     @admin.display(description=_("references"))
     def recordings(self, word: Word) -> int:
         return word.references.count()
@@ -130,12 +142,24 @@ class PresetWordAdmin(DeletesInBrief, LongListAdmin):
 
 @admin.register(Reference)
 class ReferenceAdmin(DeletesInBrief, ReadOnlyAdmin):
-    fields = ["word", player, "origin", "cut_from", seconds, "media_type", "simulated", "source", "note", "created_at"]
+    fields = [
+        "word",
+        player,
+        "origin",
+        "cut_from",
+        seconds,
+        found_takes,
+        "media_type",
+        "simulated",
+        "source",
+        "note",
+        "created_at",
+    ]
     list_display = ["__str__", "word", "household", "origin", seconds, "created_at"]
     list_filter = ["origin"]
     list_select_related = ["word__household"]
     ordering = ["-created_at"]
-    readonly_fields = [player, seconds]
+    readonly_fields = [player, seconds, found_takes]
     search_fields = ["word__text"]
 
     @admin.display(description=_("household"))

@@ -119,7 +119,7 @@ def render_card(request: StaffRequest, clip_id: UUID, reason: str = "", chosen_s
 def depth_context() -> dict[str, Any]:
     counts = queue.depth()
     withheld = counts.pop("withheld")
-    names = dict(Reason.choices) | {Reason.RANDOM: _("open to the random draw")}
+    names = dict(Reason.choices) | {Reason.MAYBE: _("with a maybe"), Reason.RANDOM: _("open to the random draw")}
     return {"lanes": [(names[lane], count) for lane, count in counts.items()], "withheld": withheld}
 
 

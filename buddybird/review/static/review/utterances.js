@@ -23,6 +23,9 @@ export function choose(card, number) {
   for (const each of buttons) each.setAttribute("aria-pressed", each === button);
   for (const part of card.querySelectorAll("[data-utterance]")) part.hidden = part.dataset.utterance !== shows;
   for (const key of card.querySelectorAll("[data-likeliest]")) key.dataset.word = word;
+  for (const key of card.querySelectorAll(".review-words button")) {
+    key.classList.toggle("review-likely", key.dataset.word === word);
+  }
   card.querySelector("[data-likeliest] q")?.replaceChildren(word);
   card.querySelector("[data-scope]")?.replaceChildren(name);
 }
