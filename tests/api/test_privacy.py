@@ -88,9 +88,8 @@ def test_the_export_holds_all_of_this_household_and_is_made_as_it_is_sent(
 
 
 def census():
-    return {
-        model._meta.label: model.objects.count() for model in apps.get_models() if model._meta.label != "api.Spending"
-    }
+    nobodys = ("api.Spending", "pipeline.ClockReading")
+    return {model._meta.label: model.objects.count() for model in apps.get_models() if model._meta.label not in nobodys}
 
 
 @pytest.mark.parametrize("seconds", [5, 0], ids=["at once", "by a worker"])
