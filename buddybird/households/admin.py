@@ -64,11 +64,11 @@ class UserAdmin(DeletesInBrief, auth_admin.UserAdmin, LongListAdmin):
     @admin.display(description=_("household"))
     def household(self, user: User) -> str | None:
         home = Household.objects.filter(memberships__user=user).first()
-        return home and link(reverse("admin:households_household_change", args=[home.pk]), home)
+        return link(reverse("admin:households_household_change", args=[home.pk]), home) if home else None
 
     @transaction.atomic  # One last owner in a selection saves the rest, and nothing is logged as deleted.
-    def response_action(self, request: HttpRequest, queryset: Any) -> HttpResponse | None:
-        return super().response_action(request, queryset)
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
+        return super().response_action(request, *args, **kwargs)
 
     def delete_model(self, request: HttpRequest, user: User) -> None:
         # Leaving comes first, so that a last owner is refused: staff erase a household only on its own page.
