@@ -14,10 +14,11 @@ from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, Scene
 
 TELLING_LAYERS = (2, 3, 4)
 DIMENSIONS = 128
-TEMPERATURE = 0.1
+TEMPERATURE = 0.08
 # In frames. Alignment is not exact, so a near miss is neither right nor wrong.
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
 SAME_PLACE, SAME_PLACE_BONUS = 2, 2.5
+CROWDING_WEIGHT = 30
 VOICE_WEIGHT = 0.5
 VOICE_DAMPING = 4
 
@@ -74,9 +75,12 @@ def _contrast(
     counted = right | ~same_pair | (across & (apart > NEAR_MOMENT))
     same_place = ~same_pair & ((place[:, None] - place).abs() <= SAME_PLACE).any(dim=2)
     anchors = right.any(dim=1)
-    logits = sounds[anchors] @ sounds.T / TEMPERATURE + SAME_PLACE_BONUS * same_place[anchors]
+    cosines = sounds[anchors] @ sounds.T
+    # Left alone, the frames crowd into a dozen directions, which follow little but a word's rhythm.
+    crowding = cosines[~same_pair[anchors] & (pair != UNLABELLED)].square().mean()
+    logits = cosines / TEMPERATURE + SAME_PLACE_BONUS * same_place[anchors]
     total, found = (logits.masked_fill(~mask[anchors], -1e4).logsumexp(dim=1) for mask in (counted, right))
-    return (total - found).mean()
+    return (total - found).mean() + CROWDING_WEIGHT * crowding
 
 
 def _whose(logits: torch.Tensor, voice: torch.Tensor, utterance: torch.Tensor) -> torch.Tensor:

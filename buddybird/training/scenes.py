@@ -13,7 +13,7 @@ from buddybird.encoders.encoder import HOP
 from buddybird.encoders.voice_classes import Voice
 from buddybird.training.channels import reverberated, transmitted
 from buddybird.training.corpus import Corpus, Parallel
-from buddybird.training.talkers import Rendition, large_bird, person, small_bird
+from buddybird.training.talkers import Rendition, clear_bird, large_bird, person, small_bird
 
 FRAMES = 112
 # The first are as quiet as references are. Each pair has one side in the first half of the scenes.
@@ -107,7 +107,7 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
     )
     if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
         return _pair(corpus, rng)
-    heard = (person, small_bird, large_bird)[rng.choice(3, p=[0.12, 0.55, 0.33])](second, rng)
+    heard = (person, small_bird, clear_bird, large_bird)[rng.choice(4, p=[0.1, 0.47, 0.15, 0.28])](second, rng)
     source = np.interp(heard.source + path[begins[1]], path, (np.arange(len(path)) - begins[0]) * HOP)
     return person(first, rng), replace(heard, source=source), parallel.compared
 
@@ -117,7 +117,7 @@ def _record(scene: Scene, corpus: Corpus, rng: np.random.Generator, *, quiet: bo
     beneath = (
         None
         if quiet and rng.random() < 0.8
-        else rng.choice(["talk", "calls", "noise", None], p=[0.27, 0.25, 0.28, 0.2])
+        else rng.choice(["talk", "calls", "noise", None], p=[0.25, 0.2, 0.4, 0.15])
     )
     if beneath:
         source, (low, high) = {

@@ -11,8 +11,11 @@ from scipy.ndimage import gaussian_filter1d
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.grains import HERTZ, STEP, spectra_of, spliced, synthesised, uneven_timing
 from buddybird.audio.level import rms, sped_up, with_peak
-from buddybird.audio.rooms import through_loudspeaker, wander
+from buddybird.audio.rooms import band_limited, through_loudspeaker, wander
 from buddybird.encoders.voice_classes import Voice
+
+# In samples: 400 to 70 Hz.
+SHORTEST_PERIOD, LONGEST_PERIOD = 40, 230
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def person(speech: Samples, rng: np.random.Generator) -> Rendition:
         said = sped_up(speech, speed)
         source = np.arange(len(said) // STEP + 1) * STEP * speed
     else:
-        formants = _between(0.88, 1.22, rng)
+        formants = _between(0.88, 1.18, rng)
         said, source = _revoiced(
             speech,
             rng,
@@ -52,14 +55,29 @@ def small_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
         stretch=_between(0.65, 1.3, rng),
         formants=(formants * _between(0.92, 1.2, rng), formants * _between(0.92, 1.03, rng)),
         pitch=_between(1.5, 3.6, rng),
-        hertz=_between(250, 900, rng) if rng.random() < 0.55 else None,
+        hertz=_between(250, 850, rng) if rng.random() < 0.75 else None,
         roughness=rng.random(),
         contrast=_between(0.65, 1.3, rng),
         slur=rng.uniform(0, 3),
-        mumble=rng.uniform(0, 4),
+        mumble=rng.uniform(0, 3),
     )
     said = _coloured(said, rng, bass=_between(300, 1200, rng), treble=rng.uniform(-3, 7), holes=int(rng.random() < 0.3))
     return Rendition(_roughened(said, rng), source, Voice.SMALL_BIRD)
+
+
+def clear_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
+    """A parakeet's or a conure's kind: a small voice that is easy to follow."""
+    formants = _between(1.25, 1.7, rng)
+    said, source = _revoiced(
+        speech,
+        rng,
+        stretch=_between(0.75, 1.3, rng),
+        formants=(formants, formants * _between(0.8, 1, rng)),
+        pitch=formants * _between(1, 1.3, rng),
+        hertz=_between(200, 750, rng) if rng.random() < 0.5 else None,
+        roughness=0.7 * rng.random(),
+    )
+    return Rendition(_roughened(band_limited(said, _between(300, 1000, rng), _between(3500, 7500, rng)), rng), source, Voice.SMALL_BIRD)
 
 
 def large_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
@@ -99,6 +117,7 @@ def _revoiced(
     timing = uneven_timing(len(power), stretch, rng)
     power = power[timing.round().astype(int)]
     cepstra = np.fft.irfft(0.5 * np.log(power + 1e-7 * power.max() + 1e-20))
+    melody = _melody(cepstra) * rng.uniform(0.7, 1.4) if rng.random() < 0.7 else None
     detail = rng.integers(36 - round(16 * roughness), 42)
     cepstra[:, detail : 1 - detail] = 0
     outline = np.fft.rfft(cepstra).real
@@ -110,7 +129,7 @@ def _revoiced(
     voiced = np.clip(2 * low_share - 0.6, 0, 1)[:, None]
     # Loudness alone must not give a word away: it wanders, and soft and unvoiced sounds fade.
     softness = (peaks.max() - peaks).clip(max=3.5) / 3.5
-    wanted += 0.35 * wander(len(wanted), 6 * STEP, rng)[:, None] - mumble * np.maximum(1 - voiced, softness**2)
+    wanted += 0.22 * wander(len(wanted), 6 * STEP, rng)[:, None] - mumble * np.maximum(1 - voiced, softness**2)
     if hertz is None:
         source = spectra_of(spliced(sped_up(speech, pitch), timing / pitch))
         source = source * np.exp((wanted - _shifted(outline, pitch)).clip(max=4))
@@ -118,9 +137,9 @@ def _revoiced(
         return synthesised(
             source + 0.8 * roughness**2 * breath * rms(np.abs(source)) / rms(np.abs(breath))
         ), timing * STEP
-    voicing = voiced * (1 - 0.6 * roughness * rng.random())
+    voicing = voiced * (1 - 0.7 * roughness * rng.uniform(0.3, 1))
     length = (len(timing) - 1) * STEP
-    buzz, breath = spectra_of(_buzz(length, hertz, roughness, rng)), spectra_of(rng.standard_normal(length))
+    buzz, breath = spectra_of(_buzz(length, hertz, melody, roughness, rng)), spectra_of(rng.standard_normal(length))
     return synthesised((voicing * buzz + (1.02 - voicing) * breath) * np.exp(wanted)), timing * STEP
 
 
@@ -128,13 +147,24 @@ def _shifted(outline: np.ndarray, factors: np.ndarray | float) -> np.ndarray:
     return outline[:, (np.arange(len(HERTZ)) / factors).round().astype(int).clip(max=len(HERTZ) - 1)]
 
 
-def _buzz(length: int, hertz: float, roughness: float, rng: np.random.Generator) -> np.ndarray:
+def _melody(cepstra: np.ndarray) -> np.ndarray:
+    """The logarithm of the pitch at each step, less its median. Birds copy a word's tune above all."""
+    strengths = gaussian_filter1d(cepstra[:, SHORTEST_PERIOD:LONGEST_PERIOD].clip(0), 1.5, axis=0)
+    pitch, sure = -np.log(strengths.argmax(axis=1) + SHORTEST_PERIOD), strengths.max(axis=1)
+    pitch -= np.median(pitch[sure >= np.median(sure)])
+    weights = np.where(np.abs(pitch) < 0.45, sure**3, 0) + 1e-12
+    return gaussian_filter1d(pitch.clip(-0.45, 0.45) * weights, 2.5) / gaussian_filter1d(weights, 2.5)
+
+
+def _buzz(length: int, hertz: float, copied: np.ndarray | None, roughness: float, rng: np.random.Generator) -> np.ndarray:
     """Equal harmonics, summed in closed form. A rough one jitters, and doubles its period."""
     melody = rng.uniform(0.03, 0.22) * wander(length, rng.uniform(1, 5), rng)
+    if copied is not None:
+        melody = 0.25 * melody + np.interp(np.arange(length) / STEP, np.arange(len(copied)), copied)
     melody += max(0, rng.uniform(-0.06, 0.06)) * np.sin(
         2 * np.pi * rng.uniform(5, 14) * np.arange(length) / SAMPLE_RATE
     )
-    pitch = hertz * np.exp(melody + 0.08 * roughness * rng.random() * wander(length, rng.uniform(20, 300), rng))
+    pitch = hertz * np.exp(melody + 0.09 * roughness * rng.uniform(0.3, 1) * wander(length, rng.uniform(20, 300), rng))
     phase = np.pi * np.cumsum(pitch) / SAMPLE_RATE
     pulses = np.sin((2 * int(7900 / np.median(pitch)) + 1) * phase) / np.sin(phase) - 1
     pulses *= 1 + roughness * max(0, rng.uniform(-1, 0.8)) * np.cos(phase)
