@@ -30,6 +30,8 @@ class Fusion:
 
 # With no weight on the fit, the HMM's second test is Kim and Chien's: L over its training mean, against α.
 DEFAULT_FUSION = {"dtw": Fusion(), "hmm": Fusion(weaker_half=0.0, margin=1.0, fit=0.0)}
+# Our own encoder already tells words apart, and competitors mostly add their noise.
+TRAINED_FUSION = Fusion(margin=0.3)
 
 
 @dataclass(frozen=True)

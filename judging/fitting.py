@@ -12,11 +12,11 @@ from buddybird.labelled import Example, Progress, quietly
 from buddybird.practice import COHORT
 from judging.alignment import Bank
 from judging.calibration import labelled_curves, practice_curves
-from judging.decision import DEFAULT_FUSION
+from judging.decision import DEFAULT_FUSION, TRAINED_FUSION
 from judging.judge import CURVE, LABELLED, Judge
 from judging.material import Encoded, encode_examples, practice_examples
 from judging.pairs import labelled_moments, practice_moments
-from judging.space import Projection, Space, averaged, fit_projection, fit_whitening
+from judging.space import FROZEN_MARKING, TRAINED_MARKING, Projection, Space, averaged, fit_projection, fit_whitening
 from judging.trials import Trial, run_trials
 from judging.tuning import fit_fusion, word_offsets
 
@@ -43,17 +43,17 @@ def fit_encoded(
 ) -> Judge:
     folds = _folds_by_word(_clips(labelled))
     simulated = practice_moments(practice)
-    project = fit_whitening if has_heads(encoder) else fit_projection
+    project, marking = (fit_whitening, TRAINED_MARKING) if has_heads(encoder) else (fit_projection, FROZEN_MARKING)
     first = project(simulated)
     learned = [labelled_moments(labelled, fold, first) for fold in folds]
-    space = build_space(project(simulated, learned) if learned else first, practice)
+    space = build_space(project(simulated, learned) if learned else first, practice, marking)
 
     # A labelled clip is calibrated in a space that never saw a mimic of its word.
     held_out: list[Trial] = []
     for index, fold in enumerate(folds):
-        without = build_space(project(simulated, learned[:index] + learned[index + 1 :]), practice)
+        without = build_space(project(simulated, learned[:index] + learned[index + 1 :]), practice, marking)
         held_out += run_trials(labelled, fold, without, scorer)
-    fusion = fit_fusion(held_out, DEFAULT_FUSION[scorer])
+    fusion = fit_fusion(held_out, TRAINED_FUSION if has_heads(encoder) and scorer == "dtw" else DEFAULT_FUSION[scorer])
     trials = list(run_trials(practice, _clips(practice), space, scorer))
     curves = practice_curves(trials, fusion)
     arrays = space.arrays() | {CURVE + key: curve for key, curve in curves.items()}
@@ -74,7 +74,7 @@ def fit_encoded(
     return Judge(spec, arrays)
 
 
-def build_space(projection: Projection, practice: Sequence[Encoded]) -> Space:
+def build_space(projection: Projection, practice: Sequence[Encoded], marking: tuple[float, float]) -> Space:
     rng = np.random.default_rng(0)
     cohort = [item.renditions for item in practice if item.household == COHORT]
     speech = np.concatenate([averaged([projection(frames) for frames in renditions]) for renditions in cohort])
@@ -82,7 +82,7 @@ def build_space(projection: Projection, practice: Sequence[Encoded]) -> Space:
     birds = np.stack(
         [clips[index][rng.integers(len(clips[index]))] for index in rng.integers(len(clips), size=FILLER_FRAMES)]
     )
-    space = Space(projection, speech, projection(birds), Bank.of([speech]))
+    space = Space(projection, speech, projection(birds), Bank.of([speech]), marking)
     return replace(space, cohort=Bank.of([space.reference(renditions) for renditions in cohort]))
 
 

@@ -23,12 +23,12 @@ from judging.hmm import train_word
 # A faster reference is higher in pitch and formants, as a bird is. It costs nothing for each clip.
 REFERENCE_SPEEDS = (1.0, 1.35, 1.8)
 TRAINED_SPEEDS = (1.0, 1.35)
-WHITENED_RANK = 60
+WHITENED_RANK = 80
 DIMENSIONS = 96
 RIDGE = 0.2
 MOST_LABELLED = 0.3
-NEIGHBOURS = 0.01
-FILLER_WEIGHT = 0.5
+# The weight of a frame's mark, and the share of the filler that counts as its neighbours.
+FROZEN_MARKING, TRAINED_MARKING = (0.5, 0.01), (1.0, 0.003)
 
 
 def features(clip: ClipFeatures, encoder: Encoder) -> np.ndarray:
@@ -113,15 +113,23 @@ class Space:
     speech: np.ndarray
     birds: np.ndarray
     cohort: Bank
+    marking: tuple[float, float] = FROZEN_MARKING
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         cohort = Bank(arrays["cohort"], arrays["cohort_offsets"])
-        return cls(Projection(arrays["mean"], arrays["basis"]), arrays["speech"], arrays["birds"], cohort)
+        marking = tuple(arrays["marking"].tolist()) if "marking" in arrays else FROZEN_MARKING
+        return cls(Projection(arrays["mean"], arrays["basis"]), arrays["speech"], arrays["birds"], cohort, marking)
 
     def arrays(self) -> Arrays:
         cohort = {"cohort": self.cohort.frames, "cohort_offsets": self.cohort.offsets}
-        return {**vars(self.projection), "speech": self.speech, "birds": self.birds, **cohort}
+        return {
+            **vars(self.projection),
+            "speech": self.speech,
+            "birds": self.birds,
+            "marking": np.array(self.marking),
+            **cohort,
+        }
 
     def cohort_for(self, scorer: str) -> Bank:
         return self._cohort_hmms if scorer == "hmm" else self.cohort
@@ -136,18 +144,22 @@ class Space:
     def as_clip(self, projected: np.ndarray) -> np.ndarray:
         """With two more columns, so that the product with a reference takes off both frames' marks."""
         frames = projected[:, : self.speech.shape[1]]
-        return np.column_stack([frames, -_mark(frames, self.speech), np.ones(len(frames), dtype=np.float32)])
+        return np.column_stack(
+            [frames, -_mark(frames, self.speech, *self.marking), np.ones(len(frames), dtype=np.float32)]
+        )
 
     def reference(self, renditions: Sequence[np.ndarray]) -> np.ndarray:
         frames = averaged([self.projection(rendition) for rendition in renditions])
-        return np.column_stack([frames, np.ones(len(frames), dtype=np.float32), -_mark(frames, self.birds)])
+        return np.column_stack(
+            [frames, np.ones(len(frames), dtype=np.float32), -_mark(frames, self.birds, *self.marking)]
+        )
 
 
-def _mark(frames: np.ndarray, filler: np.ndarray) -> np.ndarray:
-    nearest = max(1, round(NEIGHBOURS * len(filler)))
-    likeness = frames @ filler.T
-    likeness.partition(-nearest, axis=1)
-    return FILLER_WEIGHT * likeness[:, -nearest:].mean(axis=1)
+def _mark(frames: np.ndarray, filler: np.ndarray, weight: float, neighbours: float) -> np.ndarray:
+    nearest = max(1, round(neighbours * len(filler)))
+    similarity = frames @ filler.T
+    similarity.partition(-nearest, axis=1)
+    return weight * similarity[:, -nearest:].mean(axis=1)
 
 
 def averaged(renditions: Sequence[np.ndarray]) -> np.ndarray:

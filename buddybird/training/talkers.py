@@ -77,7 +77,11 @@ def clear_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
         hertz=_between(200, 750, rng) if rng.random() < 0.5 else None,
         roughness=0.7 * rng.random(),
     )
-    return Rendition(_roughened(band_limited(said, _between(300, 1000, rng), _between(3500, 7500, rng)), rng), source, Voice.SMALL_BIRD)
+    return Rendition(
+        _roughened(band_limited(said, _between(300, 1000, rng), _between(3500, 7500, rng)), rng),
+        source,
+        Voice.SMALL_BIRD,
+    )
 
 
 def large_bird(speech: Samples, rng: np.random.Generator) -> Rendition:
@@ -156,7 +160,9 @@ def _melody(cepstra: np.ndarray) -> np.ndarray:
     return gaussian_filter1d(pitch.clip(-0.45, 0.45) * weights, 2.5) / gaussian_filter1d(weights, 2.5)
 
 
-def _buzz(length: int, hertz: float, copied: np.ndarray | None, roughness: float, rng: np.random.Generator) -> np.ndarray:
+def _buzz(
+    length: int, hertz: float, copied: np.ndarray | None, roughness: float, rng: np.random.Generator
+) -> np.ndarray:
     """Equal harmonics, summed in closed form. A rough one jitters, and doubles its period."""
     melody = rng.uniform(0.03, 0.22) * wander(length, rng.uniform(1, 5), rng)
     if copied is not None:
