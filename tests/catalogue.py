@@ -10,6 +10,8 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from django.utils.translation.template import templatize
 
+from buddybird.engine import results
+
 ROOT = Path(__file__).parents[1]
 CATALOGUE = ROOT / "buddybird" / "locale" / "ko" / "LC_MESSAGES" / "django.po"
 KEYWORDS = DEFAULT_KEYWORDS | {
@@ -37,7 +39,9 @@ def strings_in(*folders, skip=()):
 @cache
 def our_strings():
     folders = (ROOT / name for name in ("buddybird", "evaluation", "gating", "judging", "templates"))
-    return strings_in(*folders, skip=["migrations", "practice", "shipped"])
+    # The engine has no Django, so its reasons are translated where they are shown.
+    reasons = {(None, reason): Path(results.__file__) for reason in results.REASONS.values()}
+    return reasons | strings_in(*folders, skip=["migrations", "practice", "shipped"])
 
 
 @cache
