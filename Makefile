@@ -19,7 +19,7 @@ run: install
 	$(BIN)/buddybird serve --demo $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses logical --maxprocesses 4 $(ARGS)
 
 lint: .venv/lint.stamp
 	$(BIN)/ruff check .

@@ -18,8 +18,10 @@ os.environ.setdefault("BUDDYBIRD_MODELS", str(Path.home() / ".cache" / "buddybir
 for _name in os.environ.keys() - without_installation().keys() - {"BUDDYBIRD_MODELS", "DJANGO_SETTINGS_MODULE"}:
     del os.environ[_name]
 os.environ.update(BUDDYBIRD_HOME=_home)
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # pytest's processes already fill the cores.
 
-if os.environ.pop("TEST_ON_POSTGRES", None):
+# Each of pytest's processes starts its own. A program that a test starts does not.
+if os.environ.get("TEST_ON_POSTGRES") and "PYTEST_CURRENT_TEST" not in os.environ:
     from buddybird.drill.servers import Postgres
 
     Path(_home).chmod(0o711)
