@@ -23,15 +23,27 @@ def test_every_operation_has_its_place_and_signing_up_is_first(operations):
 
 
 def test_every_example_is_valid_and_none_consents_or_erases(operations, things, api, household):
-    problems = {}
+    refusals = {}
     for method, path, operation in operations:
         if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
             url = re.sub(r"(\w+)/\{\w+\}", lambda part: f"{part[1]}/{things[part[1]].id}", path)
             answer = getattr(api, method)(url, body["example"], format="json")
-            if not body["example"] or (answer.status_code >= 400 and answer.json()["code"] == "invalid"):
-                problems[path] = answer.json()
+            assert body["example"], path
+            if str(answer.status_code) not in [status for status in operation["responses"] if status.startswith("2")]:
+                refusals[path.removeprefix("/api/v1/")] = answer.json()["code"]
 
-    assert not problems
+    # Each is well formed, and does not suit this household.
+    assert refusals == {
+        "account/delete/": "wrong_password",
+        "auth/password/change/": "wrong_password",
+        "auth/password/reset/": "bad_reset_code",
+        "household/": "has_household",
+        "household/delete/": "wrong_password",
+        "household/invitations/": "already_member",
+        "household/join/": "bad_invitation",
+        "words/{word_id}/prompts/": "no_voice",
+        "words/{word_id}/references/{id}/": "bad_stretch",
+    }
     assert Household.objects.filter(id=household.id, erasing=False).exists()
     assert set(Household.objects.values_list("sharing", "research")) == {(False, False)}
     assert not Clip.objects.audible_to_staff()
@@ -48,10 +60,10 @@ def test_a_newcomer_signs_up_uploads_twice_and_hears_a_clip(open_page, staff):  
         block.get_by_role("button", name="Try it out").click()
         return block
 
-    def execute(block):
+    def execute(block, status=201):
         with page.expect_response("**/api/v1/**") as answer:
             block.get_by_role("button", name="Execute").click()
-        assert answer.value.ok, answer.value.text()
+        assert answer.value.status == status, answer.value.text()
         block.locator(".live-responses-table").wait_for()
         return answer.value
 
@@ -68,7 +80,7 @@ def test_a_newcomer_signs_up_uploads_twice_and_hears_a_clip(open_page, staff):  
         clip = execute(upload).json()
     player = try_out("Play a clip")
     player.get_by_placeholder("id").fill(clip["id"])
-    execute(player)
+    execute(player, 200)
 
     assert player.locator("audio").evaluate("audio => audio.play().then(() => audio.duration)") == pytest.approx(0.6)
     assert list(Clip.objects.values_list("client_id", "named_word")) == [("", None)] * 2

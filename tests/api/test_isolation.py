@@ -15,7 +15,23 @@ from buddybird.households.accounts import register
 from tests.conftest import PASSWORD
 from tests.sounds import as_file, tone
 
-PUBLIC = {"auth/register/", "auth/login/", "auth/password/forgot/", "auth/password/reset/", "species/"}
+PUBLIC = {"species/": 200} | {
+    f"auth/{name}/": 400 for name in ("register", "login", "password/forgot", "password/reset")
+}
+# What a newcomer's request gets, less those that name another household's row (404) and the other reads (200).
+OWN_AFFAIRS = {
+    201: ["post birds/", "post words/"],
+    200: ["patch household/"],
+    204: ["post auth/logout/", "post household/delete/", "post account/delete/"],
+    400: [
+        *(
+            f"post auth/{name}/"
+            for name in ("register", "login", "password/change", "password/forgot", "password/reset")
+        ),
+        *("post clips/", "post clips/batch/", "post household/invitations/", "post household/join/"),
+    ],
+    409: ["post household/"],
+}
 
 
 @pytest.fixture(scope="module")
@@ -68,17 +84,17 @@ def test_a_read_only_field_is_told_from_an_unknown_one(api, word):
 
 
 def test_a_stranger_reaches_only_the_public_routes(routes, call):
-    reached = {path for method, path in routes if call(APIClient(), method, path).status_code != 401}
+    statuses = {route: call(APIClient(), *route).status_code for route in routes}
 
-    assert reached == PUBLIC
+    assert statuses == {(method, path): PUBLIC.get(path, 401) for method, path in routes}
 
 
 def test_a_housemate_reads_everything_but_the_invitations(routes, call, client_for, housemate):
     them = client_for(housemate)
 
-    refused = {path for method, path in routes if method == "get" and call(them, method, path).status_code != 200}
+    statuses = {path: call(them, method, path).status_code for method, path in routes if method == "get"}
 
-    assert refused == {"household/invitations/"}
+    assert statuses == dict.fromkeys(statuses, 200) | {"household/invitations/": 403}
 
 
 def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(routes, call, things, client_for):
@@ -87,13 +103,15 @@ def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(rou
 
     before = stored()
     secrets = [*(str(thing.pk) for name, thing in things.items() if name != "feedback"), "Kiwi", "안녕", "private"]
+    own = {route: status for status, each in OWN_AFFAIRS.items() for route in each}
 
     for number, (method, path) in enumerate(routes):
         # A new one each time, since some routes end the account or its household.
         outsider = register(email=f"outsider{number}@example.com", password=PASSWORD)
         response = call(client_for(outsider), method, path)
 
-        assert response.status_code == 404 if "{" in path else response.status_code < 500, (method, path)
+        expected = 404 if "{" in path else 200 if method == "get" else own[f"{method} {path}"]
+        assert response.status_code == expected, (method, path)
         text = text_of(response)
         assert not [secret for secret in secrets if secret in text], (method, path)
     assert stored() == before

@@ -73,9 +73,9 @@ def test_every_kind_has_its_form_and_one_action_asks_for_the_studys_gate(researc
 @pytest.mark.parametrize(
     ("group", "allowed"),
     [
-        ("Researchers", {"read", "start", "cancel", "freeze"}),
-        ("Promoters", {"read", "promote", "shadow", "roll back", "judge again"}),
-        ("Reviewers", set()),
+        ("Researchers", {"read": 200, "start": 200, "cancel": 302, "freeze": 200}),
+        ("Promoters", {"read": 200, "promote": 302, "shadow": 302, "roll back": 302, "judge again": 302}),
+        ("Reviewers", {}),
     ],
 )
 def test_each_group_may_do_its_own_part_alone(client, member, live, group, allowed):
@@ -92,7 +92,7 @@ def test_each_group_may_do_its_own_part_alone(client, member, live, group, allow
         "judge again": client.post(url("livemodel_judge_again")),
     }
 
-    assert {action for action, answer in answers.items() if answer.status_code != 403} == allowed
+    assert {action: answer.status_code for action, answer in answers.items()} == dict.fromkeys(answers, 403) | allowed
 
 
 def test_staff_add_a_policy_in_percent(researcher):

@@ -51,10 +51,11 @@ def test_an_evaluated_figure_is_the_served_one(manifest, tmp_path, engine):
         taught = TaughtWord(entry.word, {entry.file: engine.judge.encode_reference(entry.load())})
         words.setdefault(entry.household, []).append(taught)
 
-    report, trials = evaluate(manifest, tmp_path, "--encoder", "whisper-base")
+    report, trials = evaluate(manifest, tmp_path)
 
     for clip in (entry for entry in entries if entry.kind == "mimic"):
-        verdict, row = engine.assess(clip.load(), words[clip.household], clip.word), trials[clip.file, clip.word, "own"]
+        verdict = engine.assess(clip.load(), engine.enrol(words[clip.household]), clip.word)
+        row = trials[clip.file, clip.word, "own"]
         assert float(row["gate_score"]) == pytest.approx(verdict.gate_score)
         assert (row["gate_passed"] == "0") == (verdict.outcome == "not_parrot")
         if verdict.outcome == "mimic":

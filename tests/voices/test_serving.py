@@ -223,7 +223,7 @@ def test_a_clip_is_judged_before_anyone_has_recorded_its_word(hello, speak, make
     work()
 
     clip.refresh_from_db()
-    assert clip.outcome in ("mimic", "no_mimic")
+    assert (clip.outcome, clip.word) == ("no_mimic", hello)  # The bird says another word.
 
 
 def test_a_word_waits_for_a_voice_in_its_language(household, speak, version):
