@@ -11,6 +11,7 @@ import requests
 from buddybird.drill.installations import scratch_installation
 from buddybird.drill.phones import Phone
 from buddybird.drill.servers import DrillError, missing_parts
+from buddybird.home import models_dir
 
 pytestmark = [
     pytest.mark.integration,
@@ -30,8 +31,9 @@ def rows_of(installation, folder):
 def moved(tmp_path_factory, demo_mimic):
     backups = tmp_path_factory.mktemp("backups")
     with ExitStack() as held:
-        production = held.enter_context(scratch_installation("production", **SETTINGS))
-        embedded = held.enter_context(scratch_installation("embedded"))
+        models = {"BUDDYBIRD_MODELS": str(models_dir())}  # Compiled already. The drill starts from none.
+        production = held.enter_context(scratch_installation("production", **SETTINGS, **models))
+        embedded = held.enter_context(scratch_installation("embedded", **models))
         embedded.start()
         phone = Phone(embedded.url, "owner")
         phone.teach()
@@ -52,7 +54,7 @@ def test_the_move_keeps_every_row_of_every_table(moved):
     before, after = moved.rows
 
     assert after == before
-    assert all(before[f"{table}.jsonl.gz"] for table in ("judging_referenceencoding", "pipeline_result"))
+    assert all(before[f"{table}.jsonl.gz"] for table in ("judging_encoding", "pipeline_result"))
 
 
 def test_the_phone_keeps_its_token_and_new_clips_are_judged_alike(moved, demo_mimic):
