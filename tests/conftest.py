@@ -101,17 +101,28 @@ def make_reference(db):
     return lambda word, audio=None, **fields: add_reference(word=word, upload=_upload(audio or tone()), **fields)
 
 
-@pytest.fixture
-def taught(household, make_reference):
-    """The demo's words by text, taught to the owner's household with their references."""
+def _teach(household, make_reference, only=None):
     from buddybird.practice.demo import demo_references
 
     words = {}
     for text, paths in demo_references().items():
-        words[text], _ = household.words.get_or_create(text=text)
-        for path in paths:
-            make_reference(words[text], path)
+        if only in (None, text):
+            words[text], _ = household.words.get_or_create(text=text)
+            for path in paths:
+                make_reference(words[text], path)
     return words
+
+
+@pytest.fixture
+def taught(household, make_reference, demo_mimic):
+    """The word of `demo_mimic` by its text, taught to the owner's household with its references."""
+    return _teach(household, make_reference, only=demo_mimic.word)
+
+
+@pytest.fixture
+def all_taught(household, make_reference):
+    """All of the demo's words, which take a second longer to encode."""
+    return _teach(household, make_reference)
 
 
 @pytest.fixture(scope="session")

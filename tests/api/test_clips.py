@@ -16,7 +16,7 @@ def upload(api, bird, content=None, **fields):
     return api.post("/api/v1/clips/", {"bird": bird.id, "audio": audio, **fields})
 
 
-def test_each_demo_clip_gets_its_outcome(api, household, bird, taught, work):
+def test_each_demo_clip_gets_its_outcome(api, household, bird, all_taught, work):
     ids = []
     for clip in demo_clips():
         named = {"word": household.words.get_or_create(text=clip.word)[0].id} if clip.word else {}

@@ -39,7 +39,7 @@ def press_with_hangul_on(page, code, key):
 
 
 def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
-    open_page, research, taught, make_clip, work, reviewer, api
+    open_page, research, all_taught, make_clip, work, reviewer, api
 ):
     flock = [entry for entry in read_examples(MANIFEST) if entry.kind != "reference"]
     entries = flock[:: len(flock) // 50][:50]
@@ -64,8 +64,8 @@ def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
         page.clock.fast_forward(1000)  # Time to listen. The same key twice at once would count as one press.
         if entry.kind != "mimic":
             page.keyboard.press({"non_speech": "s", "human": "h", "noise": "n"}[entry.kind])
-        elif entry.word in taught:
-            page.keyboard.press(str(list(taught).index(entry.word) + 1))
+        elif entry.word in all_taught:
+            page.keyboard.press(str(list(all_taught).index(entry.word) + 1))
         else:
             page.keyboard.press("w")
             page.keyboard.type(entry.word)

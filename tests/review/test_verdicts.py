@@ -20,7 +20,7 @@ def file(audio):
     return SimpleUploadedFile("sound", audio if isinstance(audio, bytes) else audio.read_bytes())
 
 
-def test_every_verdict_explains_itself(research, taught, make_clip, work, desk):
+def test_every_verdict_explains_itself(research, all_taught, make_clip, work, desk):
     for demo in demo_clips():
         make_clip(demo.path, named_word=demo.word and research.words.get_or_create(text=demo.word)[0])
     work()
@@ -93,8 +93,9 @@ def test_a_tried_file_gets_the_served_verdict_and_is_not_kept(research, taught, 
 
 @pytest.mark.parametrize("against", ["the word", "a lone recording"])
 def test_a_person_who_says_the_word_gets_its_score_and_the_reason(research, taught, live, desk, against):
-    spoken = demo_references()["pretty bird"][0]
-    model = {"word": taught["pretty bird"].id} if against == "the word" else {"reference": file(spoken)}
+    [word] = taught.values()
+    spoken = demo_references()[word.text][0]
+    model = {"word": word.id} if against == "the word" else {"reference": file(spoken)}
 
     response = desk.post(reverse("review:try"), {"audio": file(spoken), **model})
 
