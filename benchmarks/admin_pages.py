@@ -18,7 +18,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from buddybird.drill.installations import STACKS, scratch_installation
+from buddybird.ops.drill.installations import STACKS, scratch_installation
 
 A_HOUSEHOLD = 100
 OUTCOMES = ["no_mimic"] * 28 + ["not_parrot"] * 15 + ["too_quiet"] * 3 + ["mimic"] * 2 + ["no_reference"]
@@ -30,12 +30,12 @@ REPEATS = 5
 def set_up() -> None:
     from django.core.management import call_command
 
+    from buddybird.deployment.promotion import set_up_first_versions
     from buddybird.households.models import Clip, Feedback, User
-    from buddybird.pipeline.labels import add_label
-    from buddybird.pipeline.promotion import set_up_first_versions
+    from buddybird.labelling.labels import add_label
+    from buddybird.ops.demo import create_demo_account, load_demo
     from buddybird.pipeline.worker import ClipWorker
     from buddybird.review.listening import log_listen
-    from buddybird.serving.demo import create_demo_account, load_demo
 
     call_command("migrate", verbosity=0)
     set_up_first_versions(print)
@@ -114,7 +114,7 @@ def copy_rows(cursor: Any, clip: Any, seeded: dict[str, str]) -> None:
     for row in (clip.label, clip.comparison, clip.feedback, clip.listens.get()):
         copy(row, labelled)
     copy(
-        clip.ticket,
+        clip.queue_item,
         reason="CASE WHEN seed.change % 20 = 1 THEN 'near_threshold' ELSE 'random' END",
         state=f"CASE WHEN {labelled} THEN 'labelled' WHEN {consents} THEN 'waiting' ELSE 'withheld' END",
         drawn_at="CASE WHEN seed.change % 200 = 0 THEN seed.created_at END",
@@ -127,7 +127,7 @@ def pages() -> dict[str, Callable[[], Any]]:
     from django.urls import reverse
 
     from buddybird.households.models import User
-    from buddybird.review.models import Comparison, Ticket
+    from buddybird.review.models import Comparison, QueueItem
 
     staff = User.objects.get(email="benchmark@localhost")
     client = Client(SERVER_NAME="localhost")
@@ -144,7 +144,7 @@ def pages() -> dict[str, Callable[[], Any]]:
     addresses += [f"{labels}?kind__exact=mimic", f"{labels}?q=bird", f"{labels}?kind__exact=noise"]
 
     def take_three() -> Any:
-        Ticket.objects.filter(holder=staff).update(holder=None, held_until=None)
+        QueueItem.objects.filter(holder=staff).update(holder=None, held_until=None)
         return client.post(reverse("review:fill"))
 
     named = {

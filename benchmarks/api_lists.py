@@ -14,8 +14,8 @@ from timeit import timeit
 import requests
 from tabulate import tabulate
 
-from buddybird.drill.installations import STACKS, Installation, scratch_installation
-from buddybird.drill.phones import Phone
+from buddybird.ops.drill.installations import STACKS, Installation, scratch_installation
+from buddybird.ops.drill.phones import Phone
 from buddybird.practice import QUIET_CLIP
 from buddybird.practice.demo import demo_clips
 
@@ -82,9 +82,9 @@ def main() -> None:
         site.join()
         from crowd import multiply
 
-        from buddybird.drill.audit import in_flight
-        from buddybird.drill.servers import wait_for
         from buddybird.households.models import Clip
+        from buddybird.ops.drill.audit import in_flight
+        from buddybird.ops.drill.servers import wait_for
 
         phone = Phone(site.url, "owner")
         phone.teach()

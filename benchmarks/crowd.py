@@ -3,8 +3,8 @@
 from django.db import connection, transaction
 
 from buddybird.households.models import ChangeCounter, Clip, Household, Mimic
-from buddybird.households.tallies import recount
 from buddybird.pipeline.models import Result
+from buddybird.progress.tallies import recount
 from gating.models import GateResult
 from judging.models import Judgement
 

@@ -17,9 +17,9 @@ from typing import Any
 import requests
 from service import cpu_seconds, delays, drain, mimic_of
 
-from buddybird.drill.installations import Installation, scratch_installation
-from buddybird.drill.phones import Phone
-from buddybird.drill.servers import wait_for
+from buddybird.ops.drill.installations import Installation, scratch_installation
+from buddybird.ops.drill.phones import Phone
+from buddybird.ops.drill.servers import wait_for
 from buddybird.practice import FLOCK, MANIFEST, QUIET_CLIP
 from buddybird.practice.demo import demo_references
 
@@ -81,7 +81,7 @@ def staff_session(site: Installation) -> requests.Session:
 
 
 def web_cpu(site: Installation) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in site.running("buddybird.serving.web"))
+    return sum(sum(process.cpu_times()[:2]) for process in site.running("buddybird.ops.web"))
 
 
 def web_requests(site: Installation, staff: requests.Session, phone: Phone) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.engine.defaults import SECOND_CHOICE, default_engine, shipped_gate
-from buddybird.labelled import quietly
+from buddybird.fitting.examples import quietly
 from buddybird.manifests import read_examples
 from evaluation.study.evaluate import evaluate_engine
 from evaluation.study.report import as_text

@@ -14,16 +14,16 @@ from scipy.stats import binomtest
 
 from buddybird.audio.decode import Samples
 from buddybird.audio.level import trim, with_peak
-from buddybird.audio.rooms import as_uploaded, hiss, mixed, through_loudspeaker
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from buddybird.engine.engine import Engine
-from buddybird.labelled import Example
+from buddybird.fitting.examples import Example
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
+from buddybird.practice.rooms import as_uploaded, hiss, mixed, through_loudspeaker
+from buddybird.practice.scenes import Scene, with_squawk
 from gating.loudness import is_too_quiet
-from gating.scenes import Scene, with_squawk
 from judging.fitting import fit_judge
 from judging.words import TaughtWord
 

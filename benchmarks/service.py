@@ -22,15 +22,15 @@ import psutil
 from tabulate import tabulate
 
 from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
-from buddybird.drill.installations import STACKS, Installation, scratch_installation
-from buddybird.drill.phones import Phone
-from buddybird.drill.servers import wait_for
+from buddybird.ops.drill.installations import STACKS, Installation, scratch_installation
+from buddybird.ops.drill.phones import Phone
+from buddybird.ops.drill.servers import wait_for
 from buddybird.practice.demo import demo_clips
 
 LENGTHS = (1, 3, 10)
 ROUNDS = 3
 # Each with what its command line holds.
-PARTS = {"web": "buddybird.serving.web", "worker": "clips@", "PostgreSQL": "postgres", "S3": "weed", "other": ""}
+PARTS = {"web": "buddybird.ops.web", "worker": "clips@", "PostgreSQL": "postgres", "S3": "weed", "other": ""}
 CORES = sorted(os.sched_getaffinity(0))
 client_ids = map(str, itertools.count())
 
@@ -53,25 +53,25 @@ def cpu_seconds(site: Installation) -> np.ndarray:
 
 
 def drain(pause: float = 0.05) -> None:
-    from buddybird.drill.audit import in_flight
+    from buddybird.ops.drill.audit import in_flight
 
     wait_for(lambda: not in_flight(), "the queue to drain", seconds=3600, pause=pause)
 
 
 def bare(sound: Path, count: int) -> tuple[float, float]:
     """Wall and CPU seconds a clip, to decode and judge it against references that are already in memory."""
+    from buddybird.enrolment.vocabulary import enrol, vocabulary_for
     from buddybird.households.models import Clip
-    from buddybird.pipeline.versions import limit_threads, live_lineup
-    from buddybird.pipeline.vocabulary import enrol, vocabulary_for
+    from buddybird.registry.loading import limit_threads, live_models
 
     limit_threads()
-    lineup, content = live_lineup(), sound.read_bytes()
-    words = enrol(vocabulary_for(Clip.objects.first()), lineup)
+    loaded, content = live_models(), sound.read_bytes()
+    words = enrol(vocabulary_for(Clip.objects.first()), loaded)
     os.sched_setaffinity(0, CORES[:1])
-    assert lineup.engine.assess(decode(io.BytesIO(content)), words).utterances, "The clip did not reach the judge."
+    assert loaded.engine.assess(decode(io.BytesIO(content)), words).utterances, "The clip did not reach the judge."
     wall, cpu = time.perf_counter(), time.process_time()
     for _ in range(count):
-        lineup.engine.assess(decode(io.BytesIO(content)), words)
+        loaded.engine.assess(decode(io.BytesIO(content)), words)
     spent = (time.perf_counter() - wall) / count, (time.process_time() - cpu) / count
     os.sched_setaffinity(0, CORES[1:] or CORES)
     return spent

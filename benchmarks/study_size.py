@@ -38,7 +38,7 @@ def fill(clips: int, frames: dict[str, list[np.ndarray]]) -> Any:
     from django.core.files.storage import default_storage
 
     from buddybird.encoders.encoder import Encoder
-    from buddybird.fitted import pack_arrays
+    from buddybird.fitting.fitted import pack_arrays
     from buddybird.households.models import Clip, Household, Reference
     from buddybird.practice.demo import demo_clips
     from evaluation.datasets.freezing import freeze
@@ -111,7 +111,7 @@ def measure(clips: int, clip_frames: int) -> None:
 def main() -> None:
     import django
 
-    from buddybird.home import models_dir
+    from buddybird.common.home import models_dir
 
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--clips", type=int, default=CLIPS)

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 
 from buddybird.audio.level import trim
-from buddybird.audio.rooms import as_uploaded, through_loudspeaker
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from buddybird.manifests import read_examples
+from buddybird.practice.rooms import as_uploaded, through_loudspeaker
+from buddybird.practice.scenes import Scene, with_squawk
 from buddybird.voices.contract import MAX_PACE, MAX_PITCH_SEMITONES, MIN_PACE, Delivery
 from buddybird.voices.shipped import loaded, offers_in, synthetic_references
 from buddybird.voices.speaking import say
 from buddybird.voices.text.pronounce import pronounce
-from gating.scenes import Scene, with_squawk
 from judging.words import TaughtWord
 
 

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from buddybird.audio.decode import AudioError, decode
-from buddybird.labelled import KINDS, Example
-from buddybird.spreadsheets import SheetError, read_rows, write_rows
+from buddybird.common.spreadsheets import SheetError, read_rows, write_rows
+from buddybird.fitting.examples import KINDS, Example
 
 COLUMNS = ("file", "household", "kind", "word", "species", "individual", "accurate", "simulated", "source", "note")
 LONGEST = {"household": 200, "word": 100, "species": 100, "individual": 100}

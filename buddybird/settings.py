@@ -6,9 +6,9 @@ from typing import Any
 
 import dj_database_url
 
-from buddybird import environment as env
-from buddybird.home import home
-from buddybird.schedules import every
+from buddybird.common import environment as env
+from buddybird.common.home import home
+from buddybird.common.schedules import every
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 HOME_DIR = home()
@@ -39,7 +39,7 @@ CLIP_AUDIO_KEPT = timedelta(days=env.number("BUDDYBIRD_CLIP_DAYS", 180))
 HOUSEHOLD_QUOTA_BYTES = env.number("BUDDYBIRD_QUOTA_MB", 20_000) * 10**6
 
 INSTALLED_APPS = [
-    "buddybird.serving",
+    "buddybird.ops",
     "unfold",
     "django.contrib.admin",
     "django.contrib.auth",
@@ -59,12 +59,13 @@ INSTALLED_APPS = [
     "buddybird.pipeline",
     "buddybird.api",
     "buddybird.review",
+    "buddybird.staff",
     "evaluation",
 ]
 
 MIDDLEWARE = [
-    "buddybird.serving.health.answer_probes",
-    "buddybird.serving.traffic.observe_requests",
+    "buddybird.ops.health.answer_probes",
+    "buddybird.ops.traffic.observe_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -119,12 +120,12 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = HOME_DIR / "files"
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "buddybird.storage.local.LocalFiles"},
+    "default": {"BACKEND": "buddybird.common.storage.local.LocalFiles"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if env.text("S3_BUCKET"):
     STORAGES["default"] = {
-        "BACKEND": "buddybird.storage.s3.S3Files",
+        "BACKEND": "buddybird.common.storage.s3.S3Files",
         "OPTIONS": {"bucket_name": env.text("S3_BUCKET"), "endpoint_url": env.text("S3_ENDPOINT_URL") or None},
     }
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -134,7 +135,7 @@ WHITENOISE_USE_FINDERS = True
 # Celery only wakes workers: the rows are the queue, so no result is stored and a lost message loses nothing.
 
 CELERY_BROKER_URL = env.text("REDIS_URL", "sqlite://embedded")
-CELERY_BROKER_TRANSPORT = None if env.text("REDIS_URL") else "buddybird.broker:Transport"
+CELERY_BROKER_TRANSPORT = None if env.text("REDIS_URL") else "buddybird.common.broker:Transport"
 if CELERY_BROKER_URL.startswith("rediss://"):  # Kombu would accept any certificate.
     CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required"}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
@@ -151,7 +152,7 @@ CELERY_TASK_DEFAULT_QUEUE = "evaluation"  # Only what is routed to "clips" may d
 CELERY_TASK_ROUTES = {
     f"pipeline.{name}": {"queue": "clips"} for name in ("encode_reference", "judge_clips", "speak", "sweep")
 }
-CELERY_IMPORTS = ["buddybird.pipeline.voice_tasks"]
+CELERY_IMPORTS = ["buddybird.teaching.tasks"]
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
@@ -199,7 +200,7 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
-        "LearningStateEnum": "buddybird.households.learning.STATES",
+        "LearningStateEnum": "buddybird.progress.learning.STATES",
         "OutcomeEnum": "buddybird.households.models.Outcome",
         "SpeechStateEnum": ["pending", "ready", "failed"],
     },
@@ -238,8 +239,8 @@ UNFOLD: dict[str, Any] = {
     "SITE_FAVICONS": [{"rel": "icon", "href": "data:,"}],
     "SHOW_LANGUAGES": True,
     "LOGIN": {"form": "buddybird.api.staff_login.StaffLoginForm"},
-    "DASHBOARD_CALLBACK": "buddybird.review.overview.overview",
-    "SIDEBAR": {"navigation": "buddybird.review.navigation.sidebar"},
+    "DASHBOARD_CALLBACK": "buddybird.staff.overview.overview",
+    "SIDEBAR": {"navigation": "buddybird.staff.navigation.sidebar"},
     "SCRIPTS": [f"{STATIC_URL}review/keyboard.js"],
     "STYLES": [f"{STATIC_URL}review/review.css"],
 }
@@ -254,7 +255,7 @@ LOGGING: dict[str, Any] = {
     "disable_existing_loggers": False,
     "formatters": {
         "plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"},
-        "json": {"()": "buddybird.logs.JsonLines"},
+        "json": {"()": "buddybird.common.logs.JsonLines"},
     },
     "handlers": {
         "console": {

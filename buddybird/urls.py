@@ -4,13 +4,13 @@ from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from buddybird.api import errors
-from buddybird.households.admin import change_own_password
 from buddybird.households.links import signed_audio
+from buddybird.staff.admin.households import change_own_password
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="home.html"), name="home"),
     path("audio/", signed_audio, name="signed-audio"),
-    path("admin/review/", include("buddybird.review.urls")),
+    path("admin/review/", include("buddybird.staff.urls")),
     path("admin/password_change/", change_own_password),
     path("admin/", admin.site.urls),
     path("i18n/", include("django.conf.urls.i18n")),

@@ -1,8 +1,8 @@
 """A first job for a newcomer to look at."""
 
 from buddybird.manifests import read_examples
-from buddybird.pipeline.versions import deployed_points, load_judge
 from buddybird.practice import MANIFEST
+from buddybird.registry.loading import deployed_points, load_judge
 from buddybird.registry.models import Kind
 from evaluation.datasets.freezing import PRACTICE_DATASET, freeze, split_by_household
 from evaluation.datasets.importing import Imported, import_entries

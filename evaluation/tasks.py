@@ -4,7 +4,7 @@ from typing import Any
 from celery import Task, signals
 
 from buddybird.celery import app, send_on_commit
-from buddybird.pipeline.shadow import run_shadow
+from buddybird.deployment.shadow import run_shadow
 from buddybird.pipeline.tasks import SHIFT_SECONDS, waits_out_outages
 from evaluation.datasets import erasure
 from evaluation.jobs.queue import end_leases_of, requeue_overdue, wake_workers

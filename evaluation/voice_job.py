@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from django.urls import reverse
 
-from buddybird.fitted import Arrays
-from buddybird.labelled import Progress
+from buddybird.fitting.examples import Progress
+from buddybird.fitting.fitted import Arrays
 from buddybird.registry.models import ModelVersion
-from buddybird.voices.assessment.hearing import ALLOWED_POINTS, MOST_FORGIVEN, Hearing, Trial, plan_trials
+from buddybird.voices.assessment.hearing import ALLOWED_POINTS, MOST_FORGIVEN, Hearing, VoiceTrial, plan_trials
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.assessment.study import HELD_OUT, PHRASE, VOCODED, Study
 from buddybird.voices.catalogue import keep_sample, recordings_of, synthesiser_of
@@ -47,7 +47,7 @@ class VoiceStudy(Work):
         if not self._study or self._study[0] != version:
             recordings = recordings_of(HeldOutSet.objects.filter(id=self.params["held_out"]).first())
             self._study = version, Study(synthesiser_of(stored), recordings, Recogniser(self.params["recogniser"]))
-        hearing, samples = self._study[1].hear(Trial(*trial))
+        hearing, samples = self._study[1].hear(VoiceTrial(*trial))
         last_of_each_kind = {sample.kind: sample for sample in samples}
         kept = {
             kind: {"text": sample.text, "heard": sample.heard, "id": str(keep_sample(stored, sample.samples).id)}

@@ -12,7 +12,7 @@ from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import has_heads
 from buddybird.encoders.presets import PRESETS, SHIPPED
 from gating.frame_voices import summary
-from gating.ripples import ripples
+from gating.modulations import modulations
 
 DEFAULT_EMBEDDER = f"{SHIPPED}:4"
 EMBEDDERS = (*perch.REVISIONS, *PRESETS)
@@ -25,7 +25,7 @@ Stretch = tuple[float, float]
 class Embedder:
     """Perch's embedding, or the mean, deviation and mean change over time of a speech encoder's last layers.
 
-    An `extended` one adds those layers' maxima, and then the spectrogram's ripples. The study's recipe does not.
+    An `extended` one adds those layers' maxima, and then spectro-temporal modulations. The study's recipe does not.
     On our own encoder, which was trained to tell voices apart, an extended one is `frame_voices.summary` instead.
     """
 
@@ -74,7 +74,7 @@ class Embedder:
             embedding = perch.embed(self.name, self.revision, features.original[part])
         if not self.extended:
             return embedding
-        return np.concatenate([embedding, ripples(features.original[part if stretch else features.kept])])
+        return np.concatenate([embedding, modulations(features.original[part if stretch else features.kept])])
 
     def _pooled(self, features: ClipFeatures, encoder: Encoder, stretch: Stretch | None) -> np.ndarray:
         states = features.states(encoder)[-POOLED_LAYERS:, features.frames_within(encoder, stretch)]

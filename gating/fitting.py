@@ -7,18 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from buddybird.caps import cut_for_cap
-from buddybird.fitted import Arrays
-from buddybird.labelled import PARROT_KINDS, Example, Progress, quietly
+from buddybird.fitting.caps import threshold_for_cap
+from buddybird.fitting.examples import PARROT_KINDS, Example, Progress, quietly
+from buddybird.fitting.fitted import Arrays
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
+from buddybird.practice.scenes import PARROT_SOUNDS
 from gating.embedders import Embedder
 from gating.frame_voices import HEAD_VALUES, head_probe
 from gating.gate import Gate
+from gating.modulations import MODULATION_VALUES
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from gating.probe import Probe, choose_c, fit_probe, grouped_folds
-from gating.ripples import RIPPLE_VALUES
-from gating.scenes import PARROT_SOUNDS
 from gating.training import Rows, Training, augmented_training, group_of
 from gating.voiceprints import voiceprint_arrays
 
@@ -28,9 +28,9 @@ DEALS = 3
 # The study's grid, which holds its 0.2154.
 PUBLISHED_CHOICES = tuple(np.logspace(-4, 2, 10))
 AUGMENTED_C = 0.01
-RIPPLE_C = 0.03
+MODULATION_C = 0.03
 HEAD_C = 1.0
-RIPPLE_WEIGHT = 0.5
+MODULATION_WEIGHT = 0.5
 SIMULATED_WEIGHT = 0.25
 NOISE_CAP = 0.05
 NOISE_BONUSES = [tenths / 10 for tenths in range(160)]
@@ -88,9 +88,9 @@ def sound_probe(rows: Rows, c: float, embedder: Embedder) -> Probe:
         return fit(rows.embeddings[:, -HEAD_VALUES:], c=HEAD_C).last_of(rows.embeddings.shape[1])
     if not embedder.extended:
         return fit(rows.embeddings, c=c).favouring(PARROT_SOUNDS)
-    # Fitted apart, because the encoder alone can fit the training rows, and would leave the ripples nothing to learn.
-    encoded, rippled = np.split(rows.embeddings, [-RIPPLE_VALUES], axis=1)
-    return fit(encoded, c=c).beside(fit(rippled, c=RIPPLE_C), RIPPLE_WEIGHT).favouring(PARROT_SOUNDS)
+    # Fitted apart: the encoder alone can fit the training rows, and would leave the modulations nothing to learn.
+    encoded, modulated = np.split(rows.embeddings, [-MODULATION_VALUES], axis=1)
+    return fit(encoded, c=c).beside(fit(modulated, c=MODULATION_C), MODULATION_WEIGHT).favouring(PARROT_SOUNDS)
 
 
 def inner_c(training: Training, examples: Sequence[Example]) -> float:
@@ -146,6 +146,8 @@ def _noise_bonus(held_out: HeldOut) -> float:
     def holds(bonus: float) -> bool:
         arrays = held_out.by_kind(bonus)
         people = Gate({}, arrays).thresholds(GATE_POLICIES[DEFAULT_GATE_POLICY]).values["parrot"]
-        return "held_out/noise" not in arrays or cut_for_cap(arrays["held_out/noise"], NOISE_CAP).bounded <= people
+        return (
+            "held_out/noise" not in arrays or threshold_for_cap(arrays["held_out/noise"], NOISE_CAP).bounded <= people
+        )
 
     return NOISE_BONUSES[bisect_left(NOISE_BONUSES, True, hi=len(NOISE_BONUSES) - 1, key=holds)]

@@ -6,14 +6,14 @@ from buddybird.audio.level import power_by_frame
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import layer_features, load_heads
-from buddybird.encoders.voice_classes import TALKERS, Voice
+from buddybird.encoders.voice_classes import TALKERS, VoiceClass
 from gating.probe import Probe
 
 # Later layers were trained to forget the voice.
 TIMBRE_LAYERS = 3
 SYLLABLE_FRAMES = 8
-HEAD_VALUES = 2 * len(Voice)
-_CLASSES = {Voice.NOBODY: "noise", Voice.PERSON: "human"}
+HEAD_VALUES = 2 * len(VoiceClass)
+_CLASSES = {VoiceClass.NOBODY: "noise", VoiceClass.PERSON: "human"}
 
 
 def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, float] | None) -> np.ndarray:
@@ -36,5 +36,5 @@ def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, floa
 
 def head_probe() -> Probe:
     """The softmax of the mean logits, with which `summary` ends."""
-    classes = np.array([_CLASSES.get(voice, "talk") for voice in Voice])
-    return Probe(classes, np.eye(len(Voice), dtype=np.float32), np.zeros(len(Voice), np.float32))
+    classes = np.array([_CLASSES.get(voice, "talk") for voice in VoiceClass])
+    return Probe(classes, np.eye(len(VoiceClass), dtype=np.float32), np.zeros(len(VoiceClass), np.float32))

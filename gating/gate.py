@@ -9,10 +9,10 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import spoken_part
-from buddybird.caps import cut_for_cap
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import allows_serving
-from buddybird.fitted import Arrays, Thresholds
+from buddybird.fitting.caps import threshold_for_cap
+from buddybird.fitting.fitted import Arrays, Thresholds
 from gating.embedders import Embedder
 from gating.household import HouseholdVoices
 from gating.probe import Probe
@@ -58,11 +58,11 @@ class Gate:
         """`parrot` is for a whole clip. `voice` is for a matched stretch, where the version checks one."""
         if unseen := [kind for kind in caps if f"held_out/{kind}" not in self.arrays]:
             raise ValueError(f"This gate saw no {unseen[0]} clips, so it cannot hold a cap on them.")
-        cuts = {"parrot": [cut_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
+        by_cap = {"parrot": [threshold_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
         for name, (scenes, share) in SCENES.items():
             if scenes in self.arrays:
-                cuts.setdefault(name, []).append(cut_for_cap(self.arrays[scenes], share * caps.get("human", 1)))
-        return Thresholds.strictest(cuts)
+                by_cap.setdefault(name, []).append(threshold_for_cap(self.arrays[scenes], share * caps.get("human", 1)))
+        return Thresholds.strictest(by_cap)
 
     @property
     def checks_voices(self) -> bool:

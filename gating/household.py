@@ -19,7 +19,7 @@ WELL_KNOWN = 3
 
 
 @dataclass(frozen=True)
-class KnownVoice:
+class ConfirmedVoice:
     """A direction towards the bird's confirmed clips for each clip left out, and the thresholds along each.
 
     Praise needs all of them to agree, so it never rests on one confirmation, which may be wrong.
@@ -69,7 +69,7 @@ class HouseholdVoices:
     ) -> None:
         self._sure, self._possible = sure, possible
         self._talk, self._whistle = (
-            KnownVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
+            ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
             for whistled, doubtful in ((False, possible), (True, 0.0))
         )
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from buddybird.fitted import Arrays
+from buddybird.fitting.fitted import Arrays
 
 NOT_PARROT = ("human", "noise", "other")
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders.features import ClipFeatures
-from buddybird.labelled import PARROT_KINDS, Example, Progress, quietly
+from buddybird.fitting.examples import PARROT_KINDS, Example, Progress, quietly
+from buddybird.practice.scenes import OTHER_BIRD, as_labelled, variations
 from gating.embedders import Embedder
-from gating.scenes import OTHER_BIRD, as_labelled, variations
 
 
 @dataclass(frozen=True)

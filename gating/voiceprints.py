@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from buddybird.fitted import Arrays
+from buddybird.fitting.fitted import Arrays
 
 DIMENSIONS = 320
 # Directions weaker than the one of this rank are mostly noise, and are not blown up.

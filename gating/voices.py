@@ -7,7 +7,7 @@ import numpy as np
 
 from buddybird.audio.decode import Samples
 from buddybird.encoders.spectra import whisper_power
-from buddybird.fitted import pack_arrays, unpack_arrays
+from buddybird.fitting.fitted import pack_arrays, unpack_arrays
 
 # In bins of 40 Hz. People whistle between about 500 and 4,000 Hz.
 WHISTLE_BINS = slice(12, 110)

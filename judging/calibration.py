@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from buddybird.caps import cut_on_curve, false_accept_curve
+from buddybird.fitting.caps import false_accept_curve, threshold_on_curve
 from judging.decision import CAPPED_TESTS, SITUATIONS, VOCABULARIES, Fusion, Situation
 from judging.policies import LOOSEST_NON_SPEECH
 from judging.trials import Trial
@@ -58,7 +58,7 @@ def labelled_curves(trials: Sequence[Trial], fusion: Fusion, practice: Curves) -
     as no policy's non-speech cap is taken to be above LOOSEST_NON_SPEECH.
     """
     non_speech = _completed(false_accept_curves((t for t in trials if t.kind == "non_speech"), fusion), practice)
-    bars = {key: cut_on_curve(curve, LOOSEST_NON_SPEECH).bounded for key, curve in non_speech.items()}
+    bars = {key: threshold_on_curve(curve, LOOSEST_NON_SPEECH).bounded for key, curve in non_speech.items()}
     wrong_word = _completed(false_accept_curves((t for t in trials if t.kind == "mimic"), fusion, bars), practice)
     return {key: (non_speech if key.startswith("non_speech") else wrong_word)[key] for key in practice}
 
@@ -67,7 +67,7 @@ def _completed(measured: Curves, practice: Curves) -> Curves:
     """Where labelled data has no vocabulary so large, its largest one's curve moves as the practice flock's does."""
 
     def level(key: str) -> float:
-        return cut_on_curve(practice[key], 0.02).plain
+        return threshold_on_curve(practice[key], 0.02).plain
 
     curves = dict(practice)
     for test, situation in product(CAPPED_TESTS.values(), SITUATIONS):

@@ -8,7 +8,7 @@ import numpy as np
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.heads import has_heads
-from buddybird.labelled import Example, Progress, quietly
+from buddybird.fitting.examples import Example, Progress, quietly
 from buddybird.practice import COHORT
 from judging.alignment import Bank
 from judging.calibration import labelled_curves, practice_curves

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.caps import Cut, cut_on_curve
+from buddybird.common.spelling import word_key
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import PRESETS
 from buddybird.engine.results import MATCH_SCORE, Check, Decision, Utterance
-from buddybird.fitted import Arrays, Thresholds
-from buddybird.spelling import word_key
+from buddybird.fitting.caps import Threshold, threshold_on_curve
+from buddybird.fitting.fitted import Arrays, Thresholds
 from judging.policies import LOOSEST_NON_SPEECH
 from judging.words import EncodedClip, EncodedReference, TaughtWord, containment, word_digest
 
@@ -69,16 +69,16 @@ class Judge:
         """
         from judging.decision import CAPPED_TESTS, SITUATIONS
 
-        def cuts(key: str, kind: str) -> list[Cut]:
+        def by_cap(key: str, kind: str) -> list[Threshold]:
             cap = caps.get(kind, 1.0)
             if LABELLED + key not in self.arrays:
-                return [cut_on_curve(self.arrays[CURVE + key], cap)]
+                return [threshold_on_curve(self.arrays[CURVE + key], cap)]
             cap = min(cap, LOOSEST_NON_SPEECH) if kind == "non_speech" else cap
-            labelled, practice = (cut_on_curve(self.arrays[source + key], cap) for source in (LABELLED, CURVE))
+            labelled, practice = (threshold_on_curve(self.arrays[source + key], cap) for source in (LABELLED, CURVE))
             return [labelled] if kind == "non_speech" and labelled.proven else [labelled, practice]
 
         keys = {situation.key(test): kind for kind, test in CAPPED_TESTS.items() for situation in SITUATIONS}
-        return Thresholds.strictest({key: cuts(key, kind) for key, kind in keys.items()})
+        return Thresholds.strictest({key: by_cap(key, kind) for key, kind in keys.items()})
 
     def encode_reference(self, samples: Samples) -> EncodedReference:
         from judging.space import reference_features

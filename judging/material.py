@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from buddybird.audio.decode import Samples, decode
+from buddybird.common.spelling import word_key
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.labelled import PARROT_KINDS, Example, Progress
+from buddybird.fitting.examples import PARROT_KINDS, Example, Progress
 from buddybird.manifests import read_examples
 from buddybird.practice import COHORT, MANIFEST, SYLLABLE_FOLDER
-from buddybird.spelling import word_key
 from judging.space import features, reference_features
 
 

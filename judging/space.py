@@ -16,7 +16,7 @@ from buddybird.audio.level import sped_up, spoken_part
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import has_heads, layer_features, load_heads
-from buddybird.fitted import Arrays
+from buddybird.fitting.fitted import Arrays
 from judging.alignment import Bank, unit_rows
 from judging.hmm import train_word
 

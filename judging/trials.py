@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from buddybird.common.spelling import contains
 from buddybird.practice import COHORT
-from buddybird.spelling import contains
 from judging.decision import SEVERAL_REFERENCES, VOCABULARIES, Fusion, capped_values
 from judging.evidence import Evidence
 from judging.material import Encoded

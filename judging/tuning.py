@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from buddybird.caps import cut_for_cap
+from buddybird.fitting.caps import threshold_for_cap
 from judging.calibration import cap_of
 from judging.decision import CAPPED_TESTS, Fusion
 from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
@@ -51,9 +51,9 @@ def word_offsets(trials: Sequence[Trial], fusion: Fusion) -> dict[str, dict[str,
     offsets: dict[str, dict[str, float]] = defaultdict(dict)
     for cap, by_word in negatives.items():
         limit = JUDGE_POLICIES[DEFAULT_JUDGE_POLICY][cap]
-        shared = cut_for_cap(np.concatenate(list(by_word.values())), limit).bounded
+        shared = threshold_for_cap(np.concatenate(list(by_word.values())), limit).bounded
         for word, scores in by_word.items():
-            excess = cut_for_cap(np.array(scores), limit).plain - shared
+            excess = threshold_for_cap(np.array(scores), limit).plain - shared
             if len(scores) >= LEAST_NEGATIVES and excess > 0:
                 offsets[word_digest(word)][CAPPED_TESTS[cap]] = excess
     return dict(offsets)

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from buddybird.fitted import pack_arrays, unpack_arrays
-from buddybird.spelling import contains, word_key
+from buddybird.common.spelling import contains, word_key
+from buddybird.fitting.fitted import pack_arrays, unpack_arrays
 
 
 @dataclass(frozen=True, eq=False)

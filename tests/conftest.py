@@ -12,7 +12,7 @@ PASSWORD = "correct horse battery"
 
 
 def _account(email, **household):
-    from buddybird.households.accounts import register
+    from buddybird.accounts.users import register
 
     return register(email=email, password=PASSWORD, **household)
 
@@ -84,18 +84,18 @@ def _upload(audio):
 @pytest.fixture
 def make_clip(bird):
     """Queue a clip from a path or bytes; by default a tone, for the owner's bird."""
-    from buddybird.households.clips import add_clip
+    from buddybird.pipeline.submit import submit_clip
     from tests.sounds import tone
 
     def make(audio=None, bird=bird, **fields):
-        return add_clip(household=bird.household, bird=bird, upload=_upload(audio or tone()), **fields)[0]
+        return submit_clip(household=bird.household, bird=bird, upload=_upload(audio or tone()), **fields)[0]
 
     return make
 
 
 @pytest.fixture
 def make_reference(db):
-    from buddybird.pipeline.teaching import add_reference
+    from buddybird.teaching.references import add_reference
     from tests.sounds import tone
 
     return lambda word, audio=None, **fields: add_reference(word=word, upload=_upload(audio or tone()), **fields)
@@ -157,13 +157,13 @@ def engine(real_gate, real_judge):
 
 @pytest.fixture
 def live(db, real_judge):
-    """The real gate and judge, live in the database. Gives their Lineup."""
-    from buddybird.pipeline.promotion import set_up_first_versions
-    from buddybird.pipeline.versions import live_lineup, load_lineup
+    """The real gate and judge, live in the database. Gives their LoadedModels."""
+    from buddybird.deployment.promotion import set_up_first_versions
+    from buddybird.registry.loading import live_models, load_models
 
-    load_lineup.cache_clear()  # Row ids repeat from one test to the next.
+    load_models.cache_clear()  # Row ids repeat from one test to the next.
     set_up_first_versions(print)
-    return live_lineup()
+    return live_models()
 
 
 @pytest.fixture

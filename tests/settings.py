@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from buddybird.environment import without_installation
+from buddybird.common.environment import without_installation
 
 _home = tempfile.mkdtemp(prefix="buddybird-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
@@ -22,7 +22,7 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # pytest's processes already fill
 
 # Each of pytest's processes starts its own. A program that a test starts does not.
 if os.environ.get("TEST_ON_POSTGRES") and "PYTEST_CURRENT_TEST" not in os.environ:
-    from buddybird.drill.servers import Postgres
+    from buddybird.ops.drill.servers import Postgres
 
     Path(_home).chmod(0o711)
     _postgres = Postgres(Path(_home) / "postgres")

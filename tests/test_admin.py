@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from buddybird.households.models import Bird, Clip, Household, Membership, Reference, User, Word
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.labels import add_label
 from judging.models import Encoding
 from tests.conftest import PASSWORD
 

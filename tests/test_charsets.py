@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buddybird.spreadsheets import SheetError, read_rows
+from buddybird.common.spreadsheets import SheetError, read_rows
 
 WESTERN = ["it’s", "bébé", "Grüße", "coração", "¡hola!", "“à”", "’em", "Ça", "hyvää", "£5", "Él", "señor…”", "Œuf"]
 KOREAN = ["안녕", "이", "김", "똠양꿍", "까꿍 Kiwi", "Kiwi야", "TV소리", "ㅋㅋ", "金씨", "사랑해♥"]

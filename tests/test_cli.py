@@ -4,7 +4,7 @@ import sys
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from buddybird import environment
+from buddybird.common import environment
 
 HEAVY = {"librosa", "matplotlib", "numba", "onnxruntime", "sklearn", "torch", "transformers"}
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from buddybird.households.accounts import mail_reset_code
-from buddybird.households.members import invite, remove_member
+from buddybird.accounts.members import invite, remove_member
+from buddybird.accounts.users import mail_reset_code
 from tests.conftest import PASSWORD
 
 
@@ -19,7 +19,7 @@ def outbox(settings, tmp_path):
 
 
 def test_a_signed_link_ends_before_a_large_household_has_been_deleted(api, client, make_clip, monkeypatch):
-    monkeypatch.setattr("buddybird.households.erasure.SECONDS_IN_REQUEST", 0)
+    monkeypatch.setattr("buddybird.accounts.erasure.SECONDS_IN_REQUEST", 0)
     clip = make_clip()
     link = api.get(f"/api/v1/clips/{clip.id}/").json()["audio_url"]
     assert client.get(link).status_code == 200
@@ -50,7 +50,7 @@ def test_erasure_takes_its_own_mail_from_the_outbox(outbox, api, owner, househol
 
 
 def test_mail_leaves_the_outbox_when_its_code_has_lapsed(outbox, owner, household, tmp_path):
-    from buddybird.api.tasks import tidy
+    from buddybird.ops.tasks import tidy
 
     invite(household=household, by=owner, email="old@example.com")
     eight_days_ago = time.time() - 8 * 24 * 3600

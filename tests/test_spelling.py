@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buddybird.spelling import MAX_KEY_LENGTH, contains, word_key
+from buddybird.common.spelling import MAX_KEY_LENGTH, contains, word_key
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from buddybird.api import rates
+from buddybird.common.outages import DATABASE_OUTAGES
 from buddybird.households.models import Household, Membership, User
-from buddybird.outages import DATABASE_OUTAGES
 from buddybird.prepared import prepared_select
 
 

@@ -11,13 +11,13 @@ from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink, CaptureTime, OwnedId, StatedBoolean
 from buddybird.api.schema import ProblemSerializer
 from buddybird.api.writes import written
-from buddybird.households.clips import add_clip
 from buddybird.households.links import signed_link
 from buddybird.households.locks import Gone
 from buddybird.households.models import Bird, Clip, Feedback, Maybe, Mimic, Word
 from buddybird.households.recordings import Upload
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.reasons import explain
+from buddybird.pipeline.submit import submit_clip
 from buddybird.registry.models import OperatingPoint
 from gating.models import GateResult
 from judging.models import Judgement
@@ -55,7 +55,7 @@ def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
     """The status and the body that answer one upload."""
     valid = written(ClipUploadSerializer, fields, request)
     try:
-        clip, is_new = add_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
+        clip, is_new = submit_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
     except Gone as gone:  # The same answer as if it had been deleted a moment sooner.
         field = "bird" if isinstance(gone.row, Bird) else "word"
         unknown = OwnedId.default_error_messages["does_not_exist"]

@@ -13,9 +13,9 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
 from buddybird.audio.decode import AudioError
+from buddybird.common.outages import OUTAGES
+from buddybird.common.refusal import Refusal
 from buddybird.households.audio_messages import audio_message
-from buddybird.outages import OUTAGES
-from buddybird.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 

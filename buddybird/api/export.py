@@ -13,8 +13,8 @@ from django.db.models import Model, Prefetch, QuerySet
 
 from buddybird.api.clips import columns
 from buddybird.api.paging import OldestFirst
+from buddybird.common.outages import read_stored
 from buddybird.households.models import Clip, Label, Membership, Recording, Reference
-from buddybird.outages import read_stored
 from buddybird.pipeline.models import Result
 from buddybird.voices.models import Prompt
 

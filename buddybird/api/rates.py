@@ -23,7 +23,7 @@ MINUTE, HOUR = 60, 3600
 
 
 @dataclass
-class Rate:
+class RateLimit:
     """At most `most` in each window of `seconds`, for each caller.
 
     A process draws `block` at a time and hands them out from memory, so that a busy phone costs few writes.
@@ -77,17 +77,17 @@ def address_of(request: HttpRequest) -> str:
         return address
 
 
-REQUESTS = Rate("requests of an account", 30_000, 10 * MINUTE, block=100)
-CLIPS = Rate("clips of a household", 20_000, HOUR, block=50)
-REFERENCES = Rate("references of a household", 1_000, HOUR)
-EXPORTS = Rate("exports of a household", 10, HOUR)
-SIGN_UPS = Rate("sign-ups from an address", 200, HOUR)
+REQUESTS = RateLimit("requests of an account", 30_000, 10 * MINUTE, block=100)
+CLIPS = RateLimit("clips of a household", 20_000, HOUR, block=50)
+REFERENCES = RateLimit("references of a household", 1_000, HOUR)
+EXPORTS = RateLimit("exports of a household", 10, HOUR)
+SIGN_UPS = RateLimit("sign-ups from an address", 200, HOUR)
 # The strictest is by both, so that a stranger's ten guesses do not lock the owner out.
-GUESSES = Rate("wrong secrets for an email from an address", 10, 15 * MINUTE)
-GUESSES_FOR_EMAIL = Rate("wrong secrets for an email", 100, HOUR)
-GUESSES_FROM_ADDRESS = Rate("wrong secrets from an address", 100, 15 * MINUTE)
-MAILS_TO = Rate("mails to an email", 5, HOUR)
-MAILS_FROM = Rate("mails asked for from an address", 30, HOUR)
+GUESSES = RateLimit("wrong secrets for an email from an address", 10, 15 * MINUTE)
+GUESSES_FOR_EMAIL = RateLimit("wrong secrets for an email", 100, HOUR)
+GUESSES_FROM_ADDRESS = RateLimit("wrong secrets from an address", 100, 15 * MINUTE)
+MAILS_TO = RateLimit("mails to an email", 5, HOUR)
+MAILS_FROM = RateLimit("mails asked for from an address", 30, HOUR)
 
 
 @contextmanager

@@ -16,11 +16,11 @@ from rest_framework.viewsets import GenericViewSet
 from buddybird.api.access import household_of
 from buddybird.api.schema import ProblemSerializer
 from buddybird.api.views.base import DestroyMixin, OldestFirst, RecordingViewSet, validated
+from buddybird.common.leases import Status
+from buddybird.common.refusal import Refusal
+from buddybird.common.spelling import language_of
 from buddybird.households.links import signed_link
 from buddybird.households.models import Word
-from buddybird.leases import Status
-from buddybird.refusal import Refusal
-from buddybird.spelling import language_of
 from buddybird.voices.contract import MAX_PACE, MAX_PITCH_SEMITONES, MIN_PACE
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.models import Prompt, SpeechWork, Voice

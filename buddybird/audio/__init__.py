@@ -1,1 +1,1 @@
-"""Audio as arrays: decoding, levels and simulation."""
+"""Audio as arrays: decoding, levels, segments and pictures."""

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import with_peak
+from buddybird.common.home import models_dir
 from buddybird.encoders import download
-from buddybird.home import models_dir
 
 REPOSITORY = "justinchuby/Perch-onnx"
 KAGGLE_MODEL = "google/bird-vocalization-classifier/tensorFlow2/perch_v2_cpu"

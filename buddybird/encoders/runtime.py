@@ -18,11 +18,11 @@ from filelock import FileLock
 from threadpoolctl import threadpool_limits
 
 from buddybird.audio.decode import Samples
+from buddybird.common.home import models_dir
 from buddybird.encoders.download import ModelError, discard_damaged, folder_revision, model_folder
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
 from buddybird.encoders.spectra import levelled_mel, mfcc_states, whisper_frames, whisper_power
-from buddybird.home import models_dir
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Voice(IntEnum):
+class VoiceClass(IntEnum):
     """Where sounds overlap, a frame belongs to whoever talks the loudest, however loud a call beside them is."""
 
     NOBODY = 0
@@ -13,4 +13,4 @@ class Voice(IntEnum):
     CALL = 4
 
 
-TALKERS = [Voice.PERSON, Voice.SMALL_BIRD, Voice.LARGE_BIRD]
+TALKERS = [VoiceClass.PERSON, VoiceClass.SMALL_BIRD, VoiceClass.LARGE_BIRD]

@@ -9,12 +9,12 @@ from filelock import FileLock
 
 import gating
 import judging
+from buddybird.common.home import models_dir
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import SHIPPED
 from buddybird.engine.engine import Engine
-from buddybird.fitted import load_fitted, save_fitted
-from buddybird.home import models_dir
-from buddybird.labelled import progress_bar
+from buddybird.fitting.examples import progress_bar
+from buddybird.fitting.fitted import load_fitted, save_fitted
 from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from judging.judge import Judge

@@ -8,13 +8,13 @@ import numpy as np
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import MIN_DBFS, SILENCE_DBFS, loudness_dbfs
 from buddybird.audio.segment import Segment
+from buddybird.common.spelling import word_key
 from buddybird.encoders.features import ClipFeatures
 from buddybird.engine.results import MATCH_SCORE, Check, Utterance, Verdict
 from buddybird.engine.selection import Selection
 from buddybird.engine.takes import talk_in
 from buddybird.engine.windows import loud_windows
-from buddybird.fitted import Thresholds
-from buddybird.spelling import word_key
+from buddybird.fitting.fitted import Thresholds
 from gating.gate import Gate
 from gating.household import HouseholdVoices
 from gating.voices import VoiceSample

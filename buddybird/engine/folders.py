@@ -6,9 +6,9 @@ from pathlib import Path
 
 from buddybird.audio.decode import Samples, decode
 from buddybird.audio.errors import AudioError
+from buddybird.common.spelling import word_key
 from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.takes import find_takes, talk_in
-from buddybird.spelling import word_key
 from judging.reference_checks import check_reference
 from judging.words import TaughtWord
 

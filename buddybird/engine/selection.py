@@ -4,8 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import replace
 
+from buddybird.common.spelling import contains
 from buddybird.engine.results import Utterance
-from buddybird.spelling import contains
 
 # Two that share more than this of the shorter are the same sound.
 SAME_SOUND = 0.35

@@ -16,7 +16,7 @@ from buddybird.audio.segment import Segment
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.heads import layer_features, load_heads
 from buddybird.encoders.presets import SHIPPED
-from buddybird.encoders.voice_classes import TALKERS, Voice
+from buddybird.encoders.voice_classes import TALKERS, VoiceClass
 
 MAX_WORD_SECONDS = 6
 MOST_TAKES = 4
@@ -41,7 +41,7 @@ class Takes:
 
 
 @dataclass(frozen=True)
-class Recording:
+class SpeechFrames:
     """`bursts` are the frames of speech between pauses."""
 
     frames: np.ndarray
@@ -120,7 +120,7 @@ def sound_alike(one: Samples, other: Samples) -> bool:
     )
 
 
-def _agreed(heard: Sequence[Recording], marked: Sequence[tuple[int, range]]) -> list[list[range]]:
+def _agreed(heard: Sequence[SpeechFrames], marked: Sequence[tuple[int, range]]) -> list[list[range]]:
     """Each recording's takes of the phrase that recurs the most; none at all where nothing recurs."""
     plainest_first = sorted(enumerate(heard), key=lambda item: len(item[1].bursts))
     phrases = ((index, phrase) for index, recording in plainest_first for phrase in recording.phrases())
@@ -136,14 +136,14 @@ def _agreed(heard: Sequence[Recording], marked: Sequence[tuple[int, range]]) -> 
     return takes
 
 
-def _last_phrase(recording: Recording) -> list[range]:
+def _last_phrase(recording: SpeechFrames) -> list[range]:
     """With nothing to compare it to, what is said last is the word: people announce a word before they say it."""
     longest = max(map(len, recording.bursts), default=0)
     spoken = [burst for burst in recording.bursts if len(burst) >= min(longest / 2, 2 * SHORTEST_BURST)]
     return [phrase for phrase in recording.phrases() if phrase.stop == spoken[-1].stop][:1]
 
 
-def _recording(samples: Samples) -> Recording:
+def _recording(samples: Samples) -> SpeechFrames:
     from scipy.special import softmax
 
     encoder, samples = _encoder(), with_peak(samples - samples.mean())
@@ -152,8 +152,8 @@ def _recording(samples: Samples) -> Recording:
     voices = softmax(heads.voice_logits(features), axis=1)
     power = power_by_frame(samples, HOP, len(features))
     # A whistle or a ring may be taught too, but where someone speaks it is the bird behind them.
-    bursts = _bursts(voices[:, TALKERS].sum(axis=1) > 0.5, power) or _bursts(voices[:, Voice.NOBODY] < 0.5, power)
-    return Recording(heads.speech_sounds(features), bursts)
+    bursts = _bursts(voices[:, TALKERS].sum(axis=1) > 0.5, power) or _bursts(voices[:, VoiceClass.NOBODY] < 0.5, power)
+    return SpeechFrames(heads.speech_sounds(features), bursts)
 
 
 def _bursts(sounding: np.ndarray, power: np.ndarray) -> list[range]:

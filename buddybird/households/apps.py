@@ -7,4 +7,5 @@ class HouseholdsConfig(AppConfig):
     verbose_name = _("Households")
 
     def ready(self) -> None:
-        from buddybird.households import erasure, receivers  # noqa: F401
+        from buddybird.accounts import erasure  # noqa: F401
+        from buddybird.households import receivers  # noqa: F401

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.locks import lock_household, require
 from buddybird.households.models import Bird, Household
-from buddybird.refusal import Refusal
 
 MAX_BIRDS = 50
 

@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import ChangeCounter, Clip, Household
-from buddybird.refusal import Refusal
 
 
 @dataclass(frozen=True)

@@ -10,10 +10,10 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from buddybird.batches import in_batches
-from buddybird.households.erasure import delete_audio
+from buddybird.accounts.erasure import delete_audio
+from buddybird.common.batches import in_batches
+from buddybird.common.leases import Status
 from buddybird.households.models import ChangeCounter, Clip, Household, Outcome
-from buddybird.leases import Status
 
 # A slip of the finger that stops sparing an old clip can be put right within this time.
 GRACE = timedelta(days=1)

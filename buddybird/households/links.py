@@ -15,9 +15,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from buddybird.common.outages import OUTAGES
 from buddybird.households.models import Membership, Recording
 from buddybird.households.playback import play
-from buddybird.outages import OUTAGES
 
 LINK_LIFETIME = timedelta(minutes=10)
 SALT = "a member's audio link"

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import ChangeCounter, Household
-from buddybird.refusal import Refusal
 
 
 class Gone(Refusal):

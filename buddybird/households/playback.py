@@ -5,8 +5,8 @@ import re
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
+from buddybird.common.outages import read_stored
 from buddybird.households.models import Recording
-from buddybird.outages import read_stored
 
 _ONE_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})")
 

@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db.models import F, Sum
 from django.utils.translation import gettext as _
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import ChangeCounter, Household, Reference
-from buddybird.refusal import Refusal
 
 
 def claim_space(*, household: Household, size: int) -> None:

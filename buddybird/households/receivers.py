@@ -11,7 +11,7 @@ from django.dispatch import receiver
 from buddybird.households.expiry import redate
 from buddybird.households.models import Household, Reference
 from buddybird.households.pool import fill_pool, follow_sharing, refill_pool
-from buddybird.households.tallies import recount
+from buddybird.progress.tallies import recount
 
 FOLLOWED = ("sharing", "research", "time_zone")
 

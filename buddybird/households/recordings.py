@@ -11,9 +11,9 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import MAX_BYTES, MIN_SECONDS, SAMPLE_RATE, Samples, decode, decode_with_type
+from buddybird.common.outages import read_stored, using_storage
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Recording
-from buddybird.outages import read_stored, using_storage
-from buddybird.refusal import Refusal
 
 ROUNDING_SECONDS = 0.1
 

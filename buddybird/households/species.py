@@ -2,7 +2,7 @@
 
 from django.utils.translation import get_language
 
-from buddybird.spelling import word_key
+from buddybird.common.spelling import word_key
 
 # Code: (English, Korean, scientific name)
 SPECIES = {

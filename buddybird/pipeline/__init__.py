@@ -1,1 +1,1 @@
-"""A clip's journey from the queue to its result, and going live."""
+"""A clip from upload to verdict: submit.py, then worker.py, which calls detect.py and publish.py."""

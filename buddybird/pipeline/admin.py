@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from buddybird.admin_pages import ClipPartAdmin
+from buddybird.common.admin import ClipPartAdmin
 from buddybird.pipeline.models import Result
 
 

@@ -7,11 +7,11 @@ judge found that word or came closest to it, and any other label is about the wh
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from buddybird.common.spelling import contains, word_key
 from buddybird.engine.results import Utterance
 from buddybird.households.models import Clip, Label, Outcome
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.reasons import REVIEWED
-from buddybird.spelling import contains, word_key
 
 Kind = Label.Kind
 

@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from buddybird.audio.decode import AudioError
+from buddybird.common.leases import MAX_ATTEMPTS, Status
+from buddybird.common.outages import OUTAGES, once_database_is_back
+from buddybird.enrolment.vocabulary import choose_vocabulary
 from buddybird.households.models import Clip, Outcome
-from buddybird.leases import MAX_ATTEMPTS, Status
-from buddybird.outages import OUTAGES, once_database_is_back
+from buddybird.pipeline.detect import Assessment, add_result, assess, gather, record
 from buddybird.pipeline.models import Result
-from buddybird.pipeline.outcomes import publishing
-from buddybird.pipeline.results import Assessment, add_result, assess, gather, record
-from buddybird.pipeline.versions import Lineup
-from buddybird.pipeline.vocabulary import choose_vocabulary
+from buddybird.pipeline.publish import publishing
+from buddybird.registry.loading import LoadedModels
 
 logger = logging.getLogger(__name__)
 
@@ -25,12 +25,12 @@ class ReferencesChanged(Exception):
     pass
 
 
-def judge_claimed(clips: Sequence[Clip], lineup: Lineup) -> Clip | None:
+def judge_claimed(clips: Sequence[Clip], loaded: LoadedModels) -> Clip | None:
     """Take claimed clips to their results, back to the queue, or to failure. Gives the one that an outage stopped.
 
     They take each step in turn, which finds that step's code still in the processor's cache.
     """
-    journeys = deque((clip, _journey(clip, lineup)) for clip in clips)
+    journeys = deque((clip, _journey(clip, loaded)) for clip in clips)
     while journeys:
         clip, steps = journeys[0]
         try:
@@ -46,9 +46,9 @@ def judge_claimed(clips: Sequence[Clip], lineup: Lineup) -> Clip | None:
     return None
 
 
-def _journey(clip: Clip, lineup: Lineup) -> Iterator[None]:
+def _journey(clip: Clip, loaded: LoadedModels) -> Iterator[None]:
     try:
-        case = gather(clip, lineup)
+        case = gather(clip, loaded)
         yield
         assessment = assess(case)
         yield

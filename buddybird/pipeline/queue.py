@@ -8,17 +8,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from buddybird.celery import send_on_commit
+from buddybird.common.leases import Status
+from buddybird.common.outages import DATABASE_OUTAGES, once_database_is_back
 from buddybird.households.models import Clip
-from buddybird.leases import Status
-from buddybird.outages import DATABASE_OUTAGES, once_database_is_back
 from buddybird.pipeline.models import Heartbeat
 from buddybird.prepared import prepared_select
 
 WAKE_UP_SECONDS = 30
 # More than one, because a busy worker may take a wake-up that an idle one needed.
 WAKE_UPS_A_WORKER = 2
-HANDFUL_CLIPS = 8
-HANDFUL_SECONDS = 15  # Of audio. A new clip may have to wait for that much.
+BATCH_CLIPS = 8
+BATCH_SECONDS = 15  # Of audio. A new clip may have to wait for that much.
 
 
 def wake_workers() -> None:
@@ -62,11 +62,11 @@ def _give_back_claims_of(worker: str) -> None:
         clip.give_back()
 
 
-def _may_join(clip: Clip, handful: list[Clip]) -> bool:
+def _may_join(clip: Clip, batch: list[Clip]) -> bool:
     """A clip that was tried before goes alone, so that one which kills its worker fails alone."""
-    has_room = len(handful) < HANDFUL_CLIPS and sum(held.duration for held in handful) < HANDFUL_SECONDS
-    first_tries = not clip.attempts and all(held.attempts == 1 for held in handful)
-    return not handful or (has_room and first_tries and clip.priority == handful[0].priority)
+    has_room = len(batch) < BATCH_CLIPS and sum(held.duration for held in batch) < BATCH_SECONDS
+    first_tries = not clip.attempts and all(held.attempts == 1 for held in batch)
+    return not batch or (has_room and first_tries and clip.priority == batch[0].priority)
 
 
 class RoundRobin:
@@ -81,19 +81,19 @@ class RoundRobin:
         self._last_served = dict.fromkeys(Clip.Priority.values, uuid4())
 
     def claim(self, skip: Collection[UUID] = ()) -> list[Clip]:
-        handful: list[Clip] = []
+        batch: list[Clip] = []
         try:
-            while (clip := self._next(skip)) and _may_join(clip, handful):
+            while (clip := self._next(skip)) and _may_join(clip, batch):
                 self._last_served[clip.priority] = clip.household_id
                 if clip.claim(worker=self.worker, lease=settings.CLIP_LEASE):
-                    handful.append(clip)
+                    batch.append(clip)
         except DATABASE_OUTAGES:
-            for clip in handful:
+            for clip in batch:
                 once_database_is_back(clip.give_back)
             # One more claim may have been committed, and only its answer lost.
             once_database_is_back(lambda: _give_back_claims_of(self.worker))
             raise
-        return handful
+        return batch
 
     def _next(self, skip: Collection[UUID]) -> Clip | None:
         for priority, last in self._last_served.items():

@@ -4,9 +4,9 @@ from django.db import transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 
+from buddybird.common.leases import Status
 from buddybird.households.models import Clip, Word
 from buddybird.households.pool import presets
-from buddybird.leases import Status
 
 
 @receiver(post_save, sender=Clip)
@@ -20,6 +20,6 @@ def wake_for_new_clip(instance: Clip, created: bool, raw: bool, **_: Any) -> Non
 @receiver(post_save, sender=Word)
 def judge_with_new_word(instance: Word, created: bool, raw: bool, **_: Any) -> None:
     if created and not raw and presets().filter(word__key=instance.key, word__spoken_in=instance.spoken_in).exists():
-        from buddybird.pipeline.waiting import judge_waiting
+        from buddybird.teaching.waiting import judge_waiting
 
         judge_waiting(Word.objects.filter(id=instance.id))

@@ -7,14 +7,14 @@ from uuid import UUID
 from celery import Task, signals
 
 from buddybird.celery import app, send_on_commit
+from buddybird.common.outages import OUTAGES
 from buddybird.encoders.download import ModelError
-from buddybird.outages import OUTAGES
-from buddybird.pipeline.encodings import encode_ahead
+from buddybird.enrolment.encodings import encode_ahead
 from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
 from buddybird.pipeline.queue import end_leases_of, wake_workers
-from buddybird.pipeline.versions import limit_threads, live_lineup
 from buddybird.pipeline.worker import ClipWorker
+from buddybird.registry.loading import limit_threads, live_models
 
 logger = logging.getLogger(__name__)
 
@@ -61,8 +61,8 @@ def sweep(task: Task) -> None:
 @waits_out_outages
 def encode_reference(reference_id: str) -> None:
     """Ahead of need, so that the next clip does not wait for it."""
-    if lineup := live_lineup():
-        encode_ahead(UUID(reference_id), lineup)
+    if loaded := live_models():
+        encode_ahead(UUID(reference_id), loaded)
 
 
 @signals.worker_ready.connect
@@ -76,5 +76,5 @@ def resume(sender: Any, **_: Any) -> None:
 def get_ready(worker: str) -> None:
     end_leases_of(worker)
     Heartbeat.forgotten().delete()
-    live_lineup()
+    live_models()
     send_on_commit(sweep)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from buddybird.pipeline.journey import judge_claimed
 from buddybird.pipeline.models import Heartbeat
 from buddybird.pipeline.queue import RoundRobin
-from buddybird.pipeline.versions import live_lineup
+from buddybird.registry.loading import live_models
 
 HEARTBEAT_SECONDS = 4
 # A few unreadable files should not hold up the rest, but many mean that the storage is down.
@@ -26,11 +26,11 @@ class ClipWorker:
         deadline = time.monotonic() + seconds
         out_of_reach: set[UUID] = set()
         # Models load before a clip is claimed, so a model that will not load costs no clip an attempt.
-        while len(out_of_reach) < OUTAGES_A_SHIFT and (lineup := live_lineup()):
+        while len(out_of_reach) < OUTAGES_A_SHIFT and (loaded := live_models()):
             self._beat()
             if not (clips := self._queue.claim(skip=out_of_reach)):
                 break
-            if stopped := judge_claimed(clips, lineup):
+            if stopped := judge_claimed(clips, loaded):
                 out_of_reach.add(stopped.id)
             elif time.monotonic() > deadline:
                 return True

@@ -1,4 +1,4 @@
-"""The practice flock: synthesised words and simulated birds, for calibration, the demo and the tests."""
+"""Every simulator, and the practice flock that they make for calibration, the demo and the tests."""
 
 from pathlib import Path
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from buddybird.common.spreadsheets import read_rows
 from buddybird.practice import FLOCK, MANIFEST, QUIET_CLIP
-from buddybird.spreadsheets import read_rows
 
 HOUSEHOLD = "kristin"
 WORDS = ("안녕", "안녕하세요", "사랑해", "pretty bird")

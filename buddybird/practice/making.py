@@ -9,11 +9,11 @@ import av
 import numpy as np
 from tqdm import tqdm
 
-from buddybird.audio.calls import household_noise
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.audio.rooms import as_uploaded, hiss
 from buddybird.practice import COHORT, FLOCK, MANIFEST, QUIET_CLIP, SYLLABLE_FOLDER
+from buddybird.practice.calls import household_noise
 from buddybird.practice.renditions import as_recorded, simulated_mimic, simulated_non_speech
+from buddybird.practice.rooms import as_uploaded, hiss
 from buddybird.practice.speakers import PIPER_SPEAKERS, SPEAKERS, speak
 from buddybird.practice.vocabulary import SYLLABLES, VOCABULARY
 

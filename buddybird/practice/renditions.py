@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from buddybird.audio.calls import amid, call, jumbled
 from buddybird.audio.decode import Samples
 from buddybird.audio.level import with_peak
-from buddybird.audio.parrots import SIMULATORS
-from buddybird.audio.rooms import as_uploaded, echoed, hiss, mixed
+from buddybird.practice.calls import amid, call, jumbled
+from buddybird.practice.parrots import SIMULATORS
+from buddybird.practice.rooms import as_uploaded, echoed, hiss, mixed
 
 
 def as_parrot(speech: Samples, rng: np.random.Generator) -> Samples:

@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.admin_pages import PermanentAdmin, ReadOnlyInline
+from buddybird.common.admin import PermanentAdmin, ReadOnlyInline
 from buddybird.registry.forms import PolicyForm
 from buddybird.registry.models import ModelVersion, OperatingPoint, Promotion, ThresholdPolicy
 

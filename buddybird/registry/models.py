@@ -3,7 +3,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.immutable import WrittenOnce
+from buddybird.common.immutable import WrittenOnce
 
 
 class Kind(models.TextChoices):

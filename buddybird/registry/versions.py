@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from django.core.files.base import ContentFile
 
-from buddybird.fitted import Arrays, pack_arrays, unpack_arrays
-from buddybird.outages import read_stored, using_storage
+from buddybird.common.outages import read_stored, using_storage
+from buddybird.fitting.fitted import Arrays, pack_arrays, unpack_arrays
 from buddybird.registry.models import ModelVersion
 
 

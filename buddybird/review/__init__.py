@@ -1,1 +1,1 @@
-"""The staff's pages in Django admin."""
+"""The review queue, and the log of what staff have heard."""

@@ -2,14 +2,14 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.immutable import WrittenOnce
 from buddybird.households.models import Clip, Household, Label, Outcome, Reference, User, Word
-from buddybird.immutable import WrittenOnce
 from buddybird.registry.models import ModelVersion
 
 Reason = Label.QueueReason
 
 
-class Ticket(models.Model):
+class QueueItem(models.Model):
     """A judged clip's place in the review queue.
 
     `state` repeats what the clip's consent and labels say, so that the queue is read and counted off an index.
@@ -21,7 +21,7 @@ class Ticket(models.Model):
         WITHHELD = "withheld"
         LABELLED = "labelled"
 
-    clip = models.OneToOneField(Clip, models.CASCADE, primary_key=True, related_name="ticket")
+    clip = models.OneToOneField(Clip, models.CASCADE, primary_key=True, related_name="queue_item")
     household = models.ForeignKey(Household, models.CASCADE, related_name="+")
     reason = models.CharField(max_length=16, choices=Reason)
     state = models.CharField(max_length=8, choices=State)
@@ -31,6 +31,7 @@ class Ticket(models.Model):
     held_until = models.DateTimeField(null=True)
 
     class Meta:
+        db_table = "review_ticket"
         default_permissions = ()
         indexes = [
             models.Index(fields=["state", "reason", "queued_at", "clip"], name="ticket_by_reason"),

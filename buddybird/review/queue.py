@@ -1,129 +1,112 @@
-"""Handing clips to reviewers, and taking their labels."""
+"""Keeping each clip's item in step with its results, labels and consent."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+import math
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
-from buddybird.admin_pages import count_up_to
-from buddybird.households.models import Clip, Label, User
-from buddybird.pipeline.labels import add_label, undo_label
-from buddybird.refusal import Refusal
-from buddybird.review.listening import consented
-from buddybird.review.models import Reason, Ticket
-from buddybird.review.tickets import LANES, State
+from buddybird.engine.results import MATCH_SCORE
+from buddybird.households.models import Clip, Household, Label, Outcome
+from buddybird.ops.clock import believed_now
+from buddybird.pipeline.models import Result
+from buddybird.prepared import Update, prepared_select, prepared_update
+from buddybird.review.models import QueueItem, Reason
 
-HELD_FOR = timedelta(minutes=5)
-UNDO_WITHIN = timedelta(hours=1)
-RANDOM_EVERY = 4
-COUNTED = 10_000
+State = QueueItem.State
 
-
-def depth() -> dict[str, int]:
-    """The waiting clips of each lane, and `withheld`: those that wait for consent."""
-    waiting = Ticket.objects.filter(state=State.WAITING)
-    counts = {str(lane): count_up_to(waiting.filter(reason=lane), COUNTED) for lane in LANES}
-    return counts | {"withheld": count_up_to(Ticket.objects.filter(state=State.WITHHELD), COUNTED)}
+# What teaches most comes first.
+LANES = (Reason.DISPUTED, Reason.MAYBE, Reason.NEAR_THRESHOLD, Reason.SHADOW, Reason.RANDOM)
+NEAR_SCORE = 0.1
+NEAR_LOG_ODDS = 0.7
 
 
-def renew(*, reviewer: User) -> list[Ticket]:
-    """The tickets that the reviewer still holds, in the order of the lanes. Lapsed ones wait their turn again."""
-    Ticket.objects.filter(_free(), holder=reviewer).update(holder=None, held_until=None)
-    held = Ticket.objects.filter(holder=reviewer).exclude(state__in=[State.WITHHELD, State.LABELLED]).filter(_audible())
-    held.update(held_until=timezone.now() + HELD_FOR)
-    return sorted(held, key=lambda ticket: LANES.index(Reason(ticket.reason)))
+def reason_for(result: Result) -> Reason:
+    if result.judgement and result.judgement.maybes:
+        return Reason.MAYBE
+    if result.judgement and abs(result.judgement.score - MATCH_SCORE) <= NEAR_SCORE:
+        return Reason.NEAR_THRESHOLD
+    if result.outcome != Outcome.MIMIC and result.gate and result.gate.score is not None:  # It overrules no match.
+        gap = log_odds(result.gate.score) - log_odds(result.gate.point.values["parrot"])
+        if abs(gap) <= NEAR_LOG_ODDS:
+            return Reason.NEAR_THRESHOLD
+    return Reason.RANDOM
 
 
-def release(*, reviewer: User) -> None:
-    Ticket.objects.filter(holder=reviewer).update(holder=None, held_until=None)
+def enqueue(*, clip_id: UUID, reason: Reason) -> None:
+    """Give a home's clip an item, or move the one it has to a more urgent lane."""
+    for household, research, submitted, label in _facts(clip=clip_id):
+        state = State.LABELLED if label else State.WAITING if research or submitted else State.WITHHELD
+        item = QueueItem(clip_id=clip_id, household_id=household, reason=reason, state=state)
+        QueueItem.objects.bulk_create([item], ignore_conflicts=True)
+    if reason != LANES[-1]:
+        _move_up(reason, clip=clip_id, now=timezone.now())
 
 
-def take(*, reviewer: User, turn: int) -> Ticket | None:
-    """Hold the next clip for this reviewer alone. Disputes aside, every fourth turn is a random draw."""
-    for lane, tickets in _lanes(turn):
-        while ticket := tickets.filter(_free(), _audible()).first():
-            now = timezone.now()
-            row = Ticket.objects.filter(pk=ticket.pk, state=State.WAITING)
-            taken = {"holder": reviewer, "held_until": now + HELD_FOR}
-            if lane == Reason.RANDOM:
-                taken |= {"reason": Reason.RANDOM, "drawn_at": ticket.drawn_at or now}
-            if row.filter(_free()).update(**taken):
-                if lane == Reason.RANDOM and not ticket.drawn_at:
-                    _draw_labelled(Q(clip__lt=ticket.pk))
-                return Ticket.objects.filter(pk=ticket.pk).first()
-    _draw_labelled(Q())
-    return None
+@prepared_select
+def _facts(*, clip: UUID) -> QuerySet[Clip, Any]:
+    return (
+        Clip.objects.from_homes().filter(id=clip).values_list("household", "household__research", "submitted", "label")
+    )
 
 
-def label_clip(*, reviewer: User, clip: Clip, from_queue: bool = False, **label: Any) -> Label:
-    """`label` is what `add_label` takes: a kind, and perhaps a word and a stretch."""
-    if not (clip.audio and consented(clip)):
-        raise Refusal("withheld", _("Staff may not hear this clip, so they cannot label it."))
-    if from_queue and not _hold(reviewer, clip.id, state=State.WAITING):
-        if not (earlier := _undoable(reviewer, None).filter(clip=clip).last()):
-            raise Refusal("taken", _("Another reviewer has this clip, or has labelled it."))
-        # After a lost answer the label comes again, or a correction does. Either takes the place of the first.
-        if earlier.start == label.get("start"):
-            _undo(reviewer, earlier)
-    reason = Ticket.objects.get(pk=clip.id).reason if from_queue else Reason.CHOSEN
-    return add_label(clip=clip, reviewer=reviewer, queue_reason=reason, **label)
+@prepared_update
+def _move_up(reason: Reason, *, clip: UUID, now: datetime) -> Update:
+    less_urgent = LANES[LANES.index(reason) + 1 :]
+    return QueueItem.objects.filter(clip=clip, reason__in=less_urgent), {"reason": reason, "queued_at": now}
 
 
-def undo_latest(*, reviewer: User, clip_id: UUID | None = None) -> Label:
-    """Withdraw the reviewer's newest label of that clip, or else their newest from the queue."""
-    if not (label := _undoable(reviewer, clip_id).last()):
-        raise Refusal("nothing_to_undo", _("You have given no label here in the last hour that could be undone."))
-    _undo(reviewer, label)
-    return label
+def dispute(*, clip_id: UUID) -> None:
+    """An owner who disputes a label is heard again."""
+    enqueue(clip_id=clip_id, reason=Reason.DISPUTED)
+    _open(QueueItem.objects.filter(clip=clip_id))
 
 
-def _undoable(reviewer: User, clip_id: UUID | None) -> QuerySet[Label]:
-    """Only what the screen can show: the clip on its own page, and in the queue a clip that it can hand back."""
-    recent = Label.objects.filter(reviewer=reviewer, created_at__gte=timezone.now() - UNDO_WITHIN).standing()
-    if clip_id:
-        return recent.filter(clip=clip_id).order_by("id")
-    ticket = Ticket.objects.filter(Q(holder=reviewer) | _free(), _audible(), pk=OuterRef("clip"))
-    later = Label.objects.filter(clip=OuterRef("clip"), id__gt=OuterRef("id")).standing()
-    return recent.filter(Exists(ticket), ~Exists(later), queue_reason__in=LANES).order_by("id")
+def end_dispute(*, clip_id: UUID) -> None:
+    result = Result.objects.filter(clip=clip_id, state=Result.State.CURRENT).first()
+    reason = reason_for(result) if result else Reason.RANDOM
+    if QueueItem.objects.filter(clip=clip_id, reason=Reason.DISPUTED).update(reason=reason):
+        follow_labels(clip_id=clip_id)
 
 
-def _undo(reviewer: User, label: Label) -> None:
-    # Held first, because undoing opens the ticket to others.
-    held = label.queue_reason in LANES and _hold(reviewer, label.clip_id)
-    undo_label(label=label, reviewer=reviewer)
-    if held and _hold(reviewer, label.clip_id):  # An older label would keep it closed.
-        Ticket.objects.filter(pk=label.clip_id).update(state=State.WAITING)
+def follow_labels(*, clip_id: UUID) -> None:
+    item = QueueItem.objects.filter(clip=clip_id)
+    if Label.objects.filter(clip=clip_id).standing().exists():
+        item.update(state=State.LABELLED, holder=None, held_until=None)
+    else:
+        _open(item)
 
 
-def _lanes(turn: int) -> Iterator[tuple[Reason, QuerySet[Ticket]]]:
-    waiting = Ticket.objects.filter(state=State.WAITING)
-    yield Reason.DISPUTED, waiting.filter(reason=Reason.DISPUTED).order_by("queued_at")
-    # A clip's id is random, so taking ids in order draws from all clips alike, whatever their lane.
-    draws = [
-        (Reason.RANDOM, waiting.filter(drawn_at__isnull=False).order_by("drawn_at")),
-        (Reason.RANDOM, waiting.filter(drawn_at=None).order_by("pk")),
-    ]
-    telling = [(lane, waiting.filter(reason=lane).order_by("-queued_at")) for lane in LANES[1:-1]]
-    yield from draws + telling if turn % RANDOM_EVERY == 0 else telling + draws
+def follow_submission(*, clip_id: UUID) -> None:
+    _open(QueueItem.objects.filter(clip=clip_id).exclude(state=State.LABELLED))
 
 
-def _draw_labelled(passed: Q) -> None:
-    """The draw counts the labelled clips that it passes. Leaving them out would leave out the hard ones."""
-    Ticket.objects.filter(passed, state=State.LABELLED, drawn_at=None).update(drawn_at=timezone.now())
+def follow_research(*, household: Household) -> None:
+    items = QueueItem.objects.filter(household=household)
+    # Excluding states, rather than naming one, keeps the database on the household's index.
+    if household.research:
+        items.exclude(state__in=[State.WAITING, State.LABELLED]).update(state=State.WAITING)
+    else:
+        waiting = items.exclude(state__in=[State.WITHHELD, State.LABELLED])
+        waiting.filter(clip__submitted=False).update(state=State.WITHHELD)
 
 
-def _hold(reviewer: User, clip_id: UUID, **conditions: str) -> bool:
-    ticket = Ticket.objects.filter(Q(holder=reviewer) | _free(), _audible(), pk=clip_id, **conditions)
-    return bool(ticket.update(holder=reviewer, held_until=timezone.now() + HELD_FOR))
+def drop_stale() -> None:
+    # Once one kind of clip has lost its audio, a draw among clips of that age would miss that kind.
+    kept_for = min(settings.NOT_PARROT_AUDIO_KEPT, settings.CLIP_AUDIO_KEPT)
+    old = Q(queued_at__lt=believed_now() - kept_for, drawn_at=None) & ~Q(reason=Reason.DISPUTED)
+    QueueItem.objects.filter(old).delete()
+    QueueItem.objects.filter(state__in=[State.WAITING, State.WITHHELD], clip__audio="").delete()
 
 
-def _free() -> Q:
-    return Q(held_until=None) | Q(held_until__lte=timezone.now())
+def _open(item: QuerySet[QueueItem]) -> None:
+    audible = Clip.objects.audible_to_staff().filter(id__in=item.values("clip")).exists()
+    item.update(state=State.WAITING if audible else State.WITHHELD)
 
 
-def _audible() -> Exists:
-    return Exists(Clip.objects.audible_to_staff().filter(id=OuterRef("pk")))
+def log_odds(probability: float) -> float:
+    probability = min(max(probability, 1e-9), 1 - 1e-9)
+    return math.log(probability / (1 - probability))

@@ -1,7 +1,7 @@
 from buddybird.celery import app
-from buddybird.review.tickets import drop_stale
+from buddybird.review.queue import drop_stale
 
 
 @app.task(name="review.drop_stale_tickets")
-def drop_stale_tickets() -> None:
+def drop_stale_items() -> None:
     drop_stale()

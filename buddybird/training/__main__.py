@@ -10,13 +10,13 @@ from buddybird.encoders.download import SHIPPED_FOLDER
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import SHIPPED
 from buddybird.engine.defaults import SHIPPED_GATE, SHIPPED_JUDGE
-from buddybird.fitted import save_fitted
-from buddybird.labelled import Example, progress_bar
+from buddybird.fitting.examples import Example, progress_bar
+from buddybird.fitting.fitted import save_fitted
 from buddybird.manifests import read_examples
+from buddybird.practice.scenes import OTHER_BIRD
 from buddybird.training.corpus import build_corpus, training_households
 from gating.embedders import DEFAULT_EMBEDDER, Embedder
 from gating.fitting import fit_gate
-from gating.scenes import OTHER_BIRD
 from judging.fitting import fit_judge
 
 STEPS = 2400

@@ -13,7 +13,7 @@ from joblib import Memory
 from buddybird.audio.decode import SAMPLE_RATE, Samples, decode
 from buddybird.audio.level import spoken_part, trim, with_peak
 from buddybird.encoders.encoder import HOP
-from buddybird.labelled import Example
+from buddybird.fitting.examples import Example
 from buddybird.practice.speakers import PIPER_SPEAKERS, piper
 
 MADE_UP_WORDS = 1100

@@ -15,7 +15,7 @@ from buddybird.encoders.spectra import levelled_mel
 from buddybird.training.corpus import Corpus
 from buddybird.training.inheritance import inherited
 from buddybird.training.objective import TrainedHeads, losses
-from buddybird.training.scenes import Scene, draw_scenes
+from buddybird.training.scenes import TrainingScene, draw_scenes
 
 PARENT = "whisper-base:4"
 BODY_RATE, HEAD_RATE, DISTANCE_RATE = 1.6e-4, 1e-3, 5e-3
@@ -65,5 +65,5 @@ def _untrained(corpus: Corpus) -> nn.ModuleDict:
     return nn.ModuleDict({"network": network, "heads": TrainedHeads(network(mel))})
 
 
-def _mel(scenes: Sequence[Scene]) -> torch.Tensor:
+def _mel(scenes: Sequence[TrainingScene]) -> torch.Tensor:
     return torch.from_numpy(np.stack([levelled_mel(scene.sound) for scene in scenes]))

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from buddybird.encoders.heads import Heads
 from buddybird.encoders.network import WIDTH
-from buddybird.encoders.voice_classes import Voice
-from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, Scene
+from buddybird.encoders.voice_classes import VoiceClass
+from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, TrainingScene
 
 TELLING_LAYERS = (2, 3, 4)
 DIMENSIONS = 128
@@ -32,7 +32,7 @@ class TrainedHeads(nn.Module):
         self.register_buffer("mean", features.mean(dim=0))
         self.register_buffer("scale", features.std(dim=0))
         self.sounds = nn.Linear(len(TELLING_LAYERS) * WIDTH, DIMENSIONS, bias=False)
-        self.voices = nn.Linear(len(TELLING_LAYERS) * WIDTH, len(Voice))
+        self.voices = nn.Linear(len(TELLING_LAYERS) * WIDTH, len(VoiceClass))
 
     def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
         features = (side_by_side(states) - self.mean) / self.scale
@@ -48,7 +48,7 @@ def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([functional.normalize(states[layer].flatten(0, 1)) for layer in TELLING_LAYERS], dim=1)
 
 
-def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[Scene]) -> dict[str, torch.Tensor]:
+def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[TrainingScene]) -> dict[str, torch.Tensor]:
     voice, pair, moment, place = (
         torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
         for name in ("voice", "pair", "moment", "place")

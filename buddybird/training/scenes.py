@@ -4,16 +4,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from buddybird.audio.calls import call, tune, whistled
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.audio.grains import STEP
 from buddybird.audio.level import loudness_dbfs, sped_up, trim
-from buddybird.audio.rooms import hiss
 from buddybird.encoders.encoder import HOP
-from buddybird.encoders.voice_classes import Voice
-from buddybird.training.channels import reverberated, transmitted
+from buddybird.encoders.voice_classes import VoiceClass
+from buddybird.practice.calls import call, tune, whistled
+from buddybird.practice.channels import reverberated, transmitted
+from buddybird.practice.grains import STEP
+from buddybird.practice.rooms import hiss
+from buddybird.practice.talkers import Rendition, clear_bird, large_bird, person, small_bird
 from buddybird.training.corpus import Corpus, Parallel
-from buddybird.training.talkers import Rendition, clear_bird, large_bird, person, small_bird
 
 FRAMES = 112
 # The first are as quiet as references are. Each pair has one side in the first half of the scenes.
@@ -24,17 +24,17 @@ WHISTLED_SHARE = 0.03
 
 
 @dataclass
-class Scene:
+class TrainingScene:
     """For each frame: its voice, its pair, the moment of that pair's speech, and its distance from either edge."""
 
     sound: np.ndarray = field(default_factory=lambda: np.zeros(FRAMES * HOP))
-    voice: np.ndarray = field(default_factory=lambda: np.full(FRAMES, Voice.NOBODY))
+    voice: np.ndarray = field(default_factory=lambda: np.full(FRAMES, VoiceClass.NOBODY))
     pair: np.ndarray = field(default_factory=lambda: np.full(FRAMES, UNLABELLED))
     moment: np.ndarray = field(default_factory=lambda: np.full(FRAMES, np.nan))
     place: np.ndarray = field(default_factory=lambda: np.full((FRAMES, 2), -FRAMES, np.int16))
     filled: int = 0
 
-    def add(self, samples: np.ndarray, voice: Voice, rng: np.random.Generator) -> slice:
+    def add(self, samples: np.ndarray, voice: VoiceClass, rng: np.random.Generator) -> slice:
         """After what is there, and cut at the scene's end. Gives its frames."""
         frames = slice(self.filled, min(FRAMES, self.filled + len(samples) // HOP))
         samples = samples[: (frames.stop - frames.start) * HOP]
@@ -59,8 +59,8 @@ class Scene:
         return self.filled + 0.7 * len(said.samples) / HOP < FRAMES - 3
 
 
-def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[Scene]:
-    scenes = [Scene(filled=int(rng.integers(8))) for _ in range(SCENES)]
+def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[TrainingScene]:
+    scenes = [TrainingScene(filled=int(rng.integers(8))) for _ in range(SCENES)]
     for pair in range(4 * SCENES):
         one, other = (
             min(half, key=lambda scene: scene.filled) for half in (scenes[: SCENES // 2], scenes[SCENES // 2 :])
@@ -78,7 +78,9 @@ def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[Scene]:
             if scene.filled < FRAMES - SHORTEST and rng.random() < 0.3:
                 is_call = rng.random() < 0.65
                 sound = _call(corpus, rng) if is_call else _any(corpus.noises, rng)
-                scene.add(_excerpt(sound, rng.uniform(0.2, 0.6), rng), Voice.CALL if is_call else Voice.NOBODY, rng)
+                scene.add(
+                    _excerpt(sound, rng.uniform(0.2, 0.6), rng), VoiceClass.CALL if is_call else VoiceClass.NOBODY, rng
+                )
     for index, scene in enumerate(scenes):
         _record(scene, corpus, rng, quiet=index < QUIET_SCENES)
     return scenes
@@ -89,7 +91,7 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
     if rng.random() < WHISTLED_SHARE:
         octaves = tune(rng)
         steps = np.arange(len(octaves) // STEP + 1) * STEP
-        one, other = (Rendition(whistled(octaves, rng), steps, Voice.CALL) for _ in range(2))
+        one, other = (Rendition(whistled(octaves, rng), steps, VoiceClass.CALL) for _ in range(2))
         return one, other, True
     parallel = _speech(corpus, rng)
     path, last = parallel.path, len(parallel.path) - 1
@@ -112,7 +114,7 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
     return person(first, rng), replace(heard, source=source), parallel.compared
 
 
-def _record(scene: Scene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
+def _record(scene: TrainingScene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
     """Puts talk, chatter or noise beneath the scene, and sends it through a room and a phone."""
     beneath = (
         None if quiet and rng.random() < 0.8 else rng.choice(["talk", "calls", "noise", None], p=[0.25, 0.2, 0.4, 0.15])
@@ -126,7 +128,7 @@ def _record(scene: Scene, corpus: Corpus, rng: np.random.Generator, *, quiet: bo
         bed = np.concatenate([_at(_excerpt(source(), 1.5, rng), 0) for _ in range(4)])
         scene.sound += np.resize(bed, len(scene.sound)) * 10 ** (rng.uniform(low, high) / 20)
         if beneath != "noise":
-            scene.voice[scene.voice == Voice.NOBODY] = UNLABELLED
+            scene.voice[scene.voice == VoiceClass.NOBODY] = UNLABELLED
     sound = reverberated(scene.sound, rng, near=quiet or rng.random() < 0.1)
     floor = _at(hiss(len(sound), rng), loudness_dbfs(sound) - rng.uniform(*((35, 80) if quiet else (15, 55))))
     scene.sound = transmitted(sound + floor, rng)

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 
-from buddybird.admin_pages import PartAdmin, PermanentAdmin
+from buddybird.common.admin import PartAdmin, PermanentAdmin
 from buddybird.households.playback import play
 from buddybird.voices.models import Prompt, SpokenSample, Voice
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from buddybird.fitted import Arrays, pack_arrays, unpack_arrays
+from buddybird.fitting.fitted import Arrays, pack_arrays, unpack_arrays
 from buddybird.voices import piper
 from buddybird.voices.contract import Synthesiser
 from buddybird.voices.errors import VoiceError

@@ -11,10 +11,10 @@ from django.db import transaction
 
 from buddybird.audio.decode import Samples, to_wav
 from buddybird.audio.level import with_peak
+from buddybird.common.outages import read_stored, using_storage
 from buddybird.encoders.download import ModelError
 from buddybird.households.models import Word
 from buddybird.households.recordings import Upload, storing
-from buddybird.outages import read_stored, using_storage
 from buddybird.registry.models import Kind, ModelVersion
 from buddybird.registry.versions import arrays_of, register_version
 from buddybird.voices.assessment.hearing import Hearing

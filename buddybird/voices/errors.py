@@ -1,6 +1,6 @@
 """What can go wrong between a text and its sound."""
 
-from buddybird.refusal import Refusal
+from buddybird.common.refusal import Refusal
 
 
 def gettext_noop(template: str) -> str:

@@ -5,9 +5,9 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.immutable import WrittenOnce
+from buddybird.common.leases import Leased
 from buddybird.households.models import Recording, Word
-from buddybird.immutable import WrittenOnce
-from buddybird.leases import Leased
 from buddybird.registry.models import ModelVersion
 
 

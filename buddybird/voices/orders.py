@@ -5,8 +5,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
+from buddybird.common.leases import Status
 from buddybird.households.models import ChangeCounter, Household, Reference, Word
-from buddybird.leases import Status
 from buddybird.voices.models import Prompt, ReferenceOrder
 
 AFRESH = {"status": Status.QUEUED, "attempts": 0, "claim_token": None, "error_code": "", "error": ""}

@@ -5,11 +5,11 @@ import io
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import to_wav
+from buddybird.common.leases import Status
+from buddybird.common.refusal import Refusal
 from buddybird.households.locks import lock_household, require
 from buddybird.households.models import Word
 from buddybird.households.recordings import Upload, storing
-from buddybird.leases import Status
-from buddybird.refusal import Refusal
 from buddybird.voices.catalogue import synthesiser_of, voices_for
 from buddybird.voices.contract import Delivery
 from buddybird.voices.models import Prompt, Voice

@@ -59,11 +59,11 @@ def _pitch_marks(samples: np.ndarray, periods: np.ndarray) -> np.ndarray:
         else:
             mark, best = last + period, 0.0
             for candidate in range(last + period - period // 6, last + period + period // 6 + 1):
-                likeness = 0.0
+                correlation = 0.0
                 for offset in range(-half, half):
-                    likeness += samples[last + offset] * samples[candidate + offset]
-                if likeness > best:
-                    mark, best = candidate, likeness
+                    correlation += samples[last + offset] * samples[candidate + offset]
+                if correlation > best:
+                    mark, best = candidate, correlation
         marks.append(mark)
     return np.array(marks)
 

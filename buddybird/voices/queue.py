@@ -1,6 +1,6 @@
 """Which speech is made next."""
 
-from buddybird.leases import Status
+from buddybird.common.leases import Status
 from buddybird.voices.models import Prompt, ReferenceOrder
 
 

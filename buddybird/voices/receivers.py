@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
-from buddybird.households.erasure import delete_audio
+from buddybird.accounts.erasure import delete_audio
 from buddybird.households.models import Reference, Word
 from buddybird.voices.models import Prompt
 from buddybird.voices.orders import cancel_references, order_references

@@ -8,7 +8,7 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import with_peak
-from buddybird.spelling import language_of
+from buddybird.common.spelling import language_of
 from buddybird.voices.contract import Delivery, Synthesiser
 from buddybird.voices.errors import VoiceError, gettext_noop
 from buddybird.voices.text import ipa
@@ -23,7 +23,7 @@ EDGE_SILENCE = SAMPLE_RATE // 5
 FADE = np.linspace(0, 1, SAMPLE_RATE // 100, dtype=np.float32)
 
 
-class Offer(Protocol):
+class VoiceTraits(Protocol):
     @property
     def speaker(self) -> str: ...
     @property
@@ -34,7 +34,7 @@ class Offer(Protocol):
     def phrases_cer(self) -> float: ...
 
 
-OfferT = TypeVar("OfferT", bound=Offer)
+OfferT = TypeVar("OfferT", bound=VoiceTraits)
 
 
 def pronunciation_for(text: str, language: str, given: str, spec: Mapping[str, Any]) -> str:

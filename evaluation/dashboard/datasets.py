@@ -14,9 +14,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.admin_pages import DeletesInBrief
+from buddybird.common.admin import DeletesInBrief
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Label
-from buddybird.refusal import Refusal
 from evaluation.dashboard.pages import DashboardAdmin, user_of
 from evaluation.dashboard.showing import shown_table
 from evaluation.datasets.erasure import delete_dataset

@@ -7,11 +7,11 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.spelling import word_key
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.households.models import User
-from buddybird.pipeline.versions import deployed_points
+from buddybird.registry.loading import deployed_points
 from buddybird.registry.models import Kind, ModelVersion, ThresholdPolicy
-from buddybird.spelling import word_key
 from evaluation.jobs.queue import start_job
 from evaluation.models import Dataset, Job, Side
 from gating.embedders import DEFAULT_EMBEDDER, EMBEDDERS

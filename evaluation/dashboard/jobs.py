@@ -13,8 +13,8 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.refusal import Refusal
-from buddybird.spreadsheets import write_rows
+from buddybird.common.refusal import Refusal
+from buddybird.common.spreadsheets import write_rows
 from evaluation.dashboard.charts import draw
 from evaluation.dashboard.pages import PROMOTE, DashboardAdmin, user_of
 from evaluation.dashboard.showing import shown_report, side_by_side
@@ -159,7 +159,7 @@ class JobAdmin(DashboardAdmin):
         return job_url(promote(job=job, by=user_of(request), reason=request.POST.get("reason", "")).pk)
 
     def shadow(self, request: HttpRequest, pk: int) -> str:
-        from buddybird.pipeline.shadow import start_shadow
+        from buddybird.deployment.shadow import start_shadow
 
         job = get_object_or_404(Job, pk=pk, candidate__isnull=False)
         assert job.candidate

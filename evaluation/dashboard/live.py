@@ -11,8 +11,8 @@ from django.urls import URLPattern, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from buddybird.common.refusal import Refusal
 from buddybird.pipeline.models import Result
-from buddybird.refusal import Refusal
 from buddybird.registry.models import Deployment, Kind, OperatingPoint, Promotion
 from evaluation.dashboard.pages import PROMOTE, DashboardAdmin, user_of
 from evaluation.models import LiveModel
@@ -46,8 +46,8 @@ class LiveAdmin(DashboardAdmin):
         return redirect(live_url())
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        from buddybird.pipeline.promotion import previous_point
-        from buddybird.pipeline.shadow import praised_words, shadow_results
+        from buddybird.deployment.promotion import previous_point
+        from buddybird.deployment.shadow import praised_words, shadow_results
 
         if not self.has_view_permission(request):
             raise PermissionDenied
@@ -73,7 +73,7 @@ class LiveAdmin(DashboardAdmin):
         )
 
     def roll_back(self, request: HttpRequest, point: int) -> str:
-        from buddybird.pipeline.promotion import roll_back
+        from buddybird.deployment.promotion import roll_back
 
         withdrawn = get_object_or_404(OperatingPoint, pk=point)
         done = roll_back(point=withdrawn, by=user_of(request), reason=request.POST.get("reason", "").strip())
@@ -81,13 +81,13 @@ class LiveAdmin(DashboardAdmin):
         return live_url()
 
     def stop_shadow(self, request: HttpRequest, kind: str) -> str:
-        from buddybird.pipeline.shadow import stop_shadow
+        from buddybird.deployment.shadow import stop_shadow
 
         stop_shadow(kind)
         return live_url()
 
     def judge_again(self, request: HttpRequest) -> str:
-        from buddybird.pipeline.rejudging import judge_outdated_again
+        from buddybird.deployment.rejudging import judge_outdated_again
 
         try:
             days = forms.IntegerField(min_value=1, max_value=3650).clean(request.POST.get("days"))

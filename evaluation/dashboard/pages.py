@@ -11,9 +11,9 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from buddybird.admin_pages import ReadOnlyAdmin
+from buddybird.common.admin import ReadOnlyAdmin
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import User
-from buddybird.refusal import Refusal
 
 PROMOTE = "registry.promote_modelversion"
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
+from buddybird.common.outages import read_stored
+from buddybird.common.refusal import Refusal
 from buddybird.manifests import Entry, write_manifest
-from buddybird.outages import read_stored
-from buddybird.refusal import Refusal
 from evaluation.datasets.freezing import entries_of
 from evaluation.models import Item, Side
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from django.core.files.base import ContentFile
 from django.db import IntegrityError, transaction
 
-from buddybird.fitted import Arrays, pack_arrays, unpack_arrays
+from buddybird.common.outages import read_stored, using_storage
+from buddybird.fitting.fitted import Arrays, pack_arrays, unpack_arrays
 from buddybird.households.models import Household
 from buddybird.manifests import Entry
-from buddybird.outages import read_stored, using_storage
 from evaluation.datasets.freezing import StoredEntry
 from evaluation.models import Feature, Item
 

@@ -11,13 +11,13 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from buddybird.common.refusal import Refusal
+from buddybird.common.spelling import word_key
+from buddybird.fitting.examples import KINDS
 from buddybird.households.models import Clip, Household, Label, Reference, User
 from buddybird.households.recordings import samples_of
-from buddybird.labelled import KINDS
 from buddybird.manifests import Entry
 from buddybird.pipeline.annotation import labels_in_force
-from buddybird.refusal import Refusal
-from buddybird.spelling import word_key
 from evaluation.models import Dataset, Item, Placement, Side
 
 PRACTICE_DATASET = "The practice flock"
@@ -70,7 +70,7 @@ def labelled_items(clips: QuerySet[Clip], households: QuerySet[Household]) -> li
         items.append(item)
     labelled = clips.filter(_USABLE_LABEL, household__in=consenting).exclude(audio="")
     labelled = labelled.exclude(_labelled_in_parts(labelled))
-    labelled = labelled.annotate(drawn=F("ticket__drawn_at"))
+    labelled = labelled.annotate(drawn=F("queue_item__drawn_at"))
     items += map(_clip_item, labelled.select_related("label", "bird", "household").order_by("created_at", "id"))
     for item in items:
         item.household_name = names[item.household_id]

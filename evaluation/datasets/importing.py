@@ -14,14 +14,14 @@ from uuid import UUID
 from zipfile import BadZipFile, ZipFile
 
 from buddybird.audio.decode import AudioError
-from buddybird.households.clips import add_clip
+from buddybird.common.leases import Status
+from buddybird.common.spelling import word_key
+from buddybird.fitting.examples import Progress, quietly
 from buddybird.households.models import Clip, Household, Label, Reference, Word
 from buddybird.households.recordings import Upload, storing
-from buddybird.labelled import Progress, quietly
-from buddybird.leases import Status
+from buddybird.labelling.labels import add_label
 from buddybird.manifests import BadRow, Entry, audio_path, read_manifest
-from buddybird.pipeline.labels import add_label
-from buddybird.spelling import word_key
+from buddybird.pipeline.submit import submit_clip
 from evaluation.datasets.exporting import MANIFEST
 from evaluation.datasets.freezing import digest_of, freeze, split_by_household
 from evaluation.models import Dataset, Item, Side
@@ -161,7 +161,7 @@ class _Shelf:
         bird = None
         if entry.species or entry.individual:
             bird, _ = home.birds.get_or_create(name=entry.individual, species=entry.species)
-        return add_clip(household=home, upload=upload, bird=bird, status=Status.DONE, **provenance)[0]
+        return submit_clip(household=home, upload=upload, bird=bird, status=Status.DONE, **provenance)[0]
 
 
 def _label(clip: Clip, entry: Entry, is_new: bool) -> None:

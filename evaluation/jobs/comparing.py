@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from buddybird.caps import Cut
-from buddybird.labelled import Progress
-from buddybird.pipeline.versions import load_gate, operating_point
+from buddybird.fitting.caps import Threshold
+from buddybird.fitting.examples import Progress
+from buddybird.registry.loading import load_gate, operating_point
 from buddybird.registry.models import Kind, ModelVersion, ThresholdPolicy
 from buddybird.registry.versions import Storable, register_version
-from evaluation.jobs.lineups import CANDIDATE, LIVE, LineupWork
+from evaluation.jobs.stored_models import CANDIDATE, LIVE, StoredModelsWork
 from evaluation.jobs.work import Step
 from evaluation.models import FittedOn, Job, Side
 from evaluation.study.gate_tables import GateScores, policy_tables, species_table
@@ -19,12 +19,12 @@ from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run
 
 
-class Comparison(LineupWork):
+class ComparisonWork(StoredModelsWork):
     """Params: `version` and `policy`, by id."""
 
     def plan(self) -> Iterator[Step]:
         self.propose(ModelVersion.objects.get(pk=self.params["version"]))
-        return self.lineup_steps(1, CANDIDATE, LIVE)
+        return self.scoring_steps(1, CANDIDATE, LIVE)
 
     def propose(self, version: ModelVersion) -> None:
         if not version.calibrated:
@@ -44,7 +44,7 @@ class Comparison(LineupWork):
     def report(self, progress: Progress) -> Report:
         point, measures = self.job.candidate, self.measures
         assert point
-        candidate, live = runs = [self.lineup_run(CANDIDATE), self.lineup_run(LIVE)]
+        candidate, live = runs = [self.run_of(CANDIDATE), self.run_of(LIVE)]
         comparison, worse = compare(measures, candidate, live)
         self.job.findings = {"worse": worse}
         sentences = [
@@ -65,13 +65,13 @@ class Comparison(LineupWork):
     def _gate_blocks(self, version: ModelVersion, run: Run) -> Iterator[Block]:
         gate, scores = load_gate(version), GateScores(self.measures, run.scores["gate_score"])
 
-        def cut(caps: dict[str, float]) -> Cut | None:
+        def threshold(caps: dict[str, float]) -> Threshold | None:
             try:
                 found = gate.thresholds(caps)
             except ValueError:  # It saw no clip of a capped kind.
                 return None
-            return Cut(found.values["parrot"], found.plain["parrot"], found.proven)
+            return Threshold(found.values["parrot"], found.plain["parrot"], found.proven)
 
-        cuts = {policy.name: cut(policy.caps) for policy in ThresholdPolicy.objects.filter(kind=Kind.GATE)}
-        yield from policy_tables("test", _("the candidate on the test side"), scores, cuts)
+        thresholds = {policy.name: threshold(policy.caps) for policy in ThresholdPolicy.objects.filter(kind=Kind.GATE)}
+        yield from policy_tables("test", _("the candidate on the test side"), scores, thresholds)
         yield species_table("test", _("the candidate on the test side"), scores, run.scores["gate_passed"])

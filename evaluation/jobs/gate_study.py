@@ -7,13 +7,13 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders.features import ClipFeatures
-from buddybird.fitted import Arrays
-from buddybird.labelled import Progress
+from buddybird.fitting.examples import Progress
+from buddybird.fitting.fitted import Arrays
 from buddybird.manifests import Entry
 from buddybird.registry.models import Kind, ThresholdPolicy
 from evaluation.datasets.features import stored_features
-from evaluation.jobs.comparing import Comparison
-from evaluation.jobs.lineups import CANDIDATE, LIVE
+from evaluation.jobs.comparing import ComparisonWork
+from evaluation.jobs.stored_models import CANDIDATE, LIVE
 from evaluation.jobs.work import Step
 from evaluation.study.gate_tables import protocol_tables
 from evaluation.study.items import Measures
@@ -29,7 +29,7 @@ AUGMENTED_PASSES = 5
 PRACTICE_PASSES = 1400
 
 
-class GateStudy(Comparison):
+class GateStudy(ComparisonWork):
     """Params: `embedder`, `recipe` (`published` or `augmented`), `policy`. An unsplit job makes no candidate."""
 
     @cached_property
@@ -46,7 +46,7 @@ class GateStudy(Comparison):
         if not self.job.unsplit:
             augmented = AUGMENTED_PASSES * len(self.dev.entries) + PRACTICE_PASSES
             yield Step(3, "fit", size / 10 if self.params["recipe"] == "published" else augmented)
-            yield from self.lineup_steps(4, CANDIDATE, LIVE)
+            yield from self.scoring_steps(4, CANDIDATE, LIVE)
 
     def embed(self, progress: Progress, first: int, last: int) -> None:
         """Only fills the cache."""

@@ -9,10 +9,10 @@ import numpy as np
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
-from buddybird.fitted import Arrays
-from buddybird.labelled import Progress
+from buddybird.fitting.examples import Progress
+from buddybird.fitting.fitted import Arrays
 from evaluation.datasets.features import stored_features
-from evaluation.jobs.lineups import LIVE, LineupWork
+from evaluation.jobs.stored_models import LIVE, StoredModelsWork
 from evaluation.jobs.work import Step
 from evaluation.study.adoption import Contender, adopt
 from evaluation.study.hardware import use_gpu_if_any
@@ -27,7 +27,7 @@ from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run, score_clips
 
 
-class JudgeStudy(LineupWork):
+class JudgeStudy(StoredModelsWork):
     """Params: `encoders` (each `PRESET:LAYER`), `precision`, `with_live`, `without_species`."""
 
     _scorer_in_use: RecipeScorer | None = None
@@ -49,7 +49,7 @@ class JudgeStudy(LineupWork):
                 yield from self.in_chunks(1, "score", self.dev, preset=preset, side="dev")
             yield from self.in_chunks(2, "score", self.test, preset=preset, side="test")
         if self.params["with_live"]:
-            yield from self.lineup_steps(2, LIVE)
+            yield from self.scoring_steps(2, LIVE)
 
     def score(self, progress: Progress, preset: str, side: str, first: int, last: int) -> Arrays:
         trials, encoders = (self.dev, self.layers[preset]) if side == "dev" else (self.test, [self.chosen[preset]])
@@ -84,7 +84,7 @@ class JudgeStudy(LineupWork):
     def report(self, progress: Progress) -> Report:
         measures = self.measures
         recipes = [run for preset in self.layers for run in self._runs(preset, "test")]
-        served = [self.lineup_run(LIVE)] if self.params["with_live"] else []
+        served = [self.run_of(LIVE)] if self.params["with_live"] else []
         runs = [*recipes, *served]
         adopted, reasons = adopt([self._contender(encoder, recipes) for encoder in self.chosen.values()])
         self.job.findings = {"adopted": adopted}

@@ -47,7 +47,7 @@ KINDS = {
     "compare": JobKind(
         _("Compare with live"),
         _("Measures a stored version under any policy beside the live one, on the same test data."),
-        "evaluation.jobs.comparing.Comparison",
+        "evaluation.jobs.comparing.ComparisonWork",
         "evaluation.dashboard.forms.ComparisonForm",
     ),
     "voices": JobKind(

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from buddybird.encoders.encoder import Encoder
-from buddybird.labelled import Progress
+from buddybird.fitting.examples import Progress
 from buddybird.registry.models import Kind
-from evaluation.jobs.comparing import Comparison
-from evaluation.jobs.lineups import CANDIDATE, LIVE
+from evaluation.jobs.comparing import ComparisonWork
+from evaluation.jobs.stored_models import CANDIDATE, LIVE
 from evaluation.jobs.work import Step
 from judging.fitting import fit_judge
 
@@ -14,13 +14,13 @@ from judging.fitting import fit_judge
 PRACTICE_PASSES = 2500
 
 
-class Learning(Comparison):
+class Learning(ComparisonWork):
     """Params: `encoder`, `scorer`, `policy`."""
 
     def plan(self) -> Iterator[Step]:
         yield Step(1, "fit", PRACTICE_PASSES + len(self.dev.clips) + 3 * len(self.dev.references))
-        yield from self.lineup_steps(1, LIVE)
-        yield from self.lineup_steps(2, CANDIDATE)
+        yield from self.scoring_steps(1, LIVE)
+        yield from self.scoring_steps(2, CANDIDATE)
 
     def fit(self, progress: Progress) -> None:
         encoder, scorer = Encoder.named(self.params["encoder"]), self.params["scorer"]

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from django.utils.translation import gettext
 
+from buddybird.common.refusal import Refusal
+from buddybird.deployment.promotion import check_servable, go_live
+from buddybird.fitting.examples import Progress
 from buddybird.households.models import User
-from buddybird.labelled import Progress
-from buddybird.pipeline.promotion import check_servable, go_live
-from buddybird.pipeline.versions import deployed_points
-from buddybird.refusal import Refusal
+from buddybird.registry.loading import deployed_points
 from evaluation.jobs.forgetting import forget_erased
 from evaluation.jobs.queue import close_job, start_job
 from evaluation.jobs.work import Step, Work

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
+from buddybird.common.leases import MAX_ATTEMPTS, Status
 from buddybird.households.models import User
-from buddybird.leases import MAX_ATTEMPTS, Status
 from evaluation.models import Chunk, Dataset, Job
 
 PLAN, REPORT = "plan", "report"

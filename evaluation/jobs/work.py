@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from buddybird.fitted import Arrays, unpack_arrays
-from buddybird.labelled import Progress
-from buddybird.leases import Status
+from buddybird.common.leases import Status
+from buddybird.fitting.examples import Progress
+from buddybird.fitting.fitted import Arrays, unpack_arrays
 from evaluation.datasets.freezing import PRACTICE_DATASET, StoredEntry, entries_of, held_items
 from evaluation.models import Job, Side
 from evaluation.study.report import Block, Report, note

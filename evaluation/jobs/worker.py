@@ -11,12 +11,12 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from buddybird.common.outages import DATABASE_OUTAGES, OUTAGES
+from buddybird.common.refusal import Refusal
 from buddybird.encoders.download import ModelError
-from buddybird.fitted import pack_arrays
-from buddybird.labelled import Progress
-from buddybird.outages import DATABASE_OUTAGES, OUTAGES
-from buddybird.pipeline.versions import deployed_points
-from buddybird.refusal import Refusal
+from buddybird.fitting.examples import Progress
+from buddybird.fitting.fitted import pack_arrays
+from buddybird.registry.loading import deployed_points
 from evaluation.jobs.kinds import KINDS
 from evaluation.jobs.queue import (
     PLAN,

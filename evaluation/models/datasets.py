@@ -7,8 +7,8 @@ from django.db.models import Count, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.immutable import WrittenOnce
 from buddybird.households.models import Clip, Household, Label, Reference
-from buddybird.immutable import WrittenOnce
 from buddybird.registry.models import ModelVersion
 
 

@@ -6,7 +6,7 @@ from django.db.models import F, Sum
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.leases import Leased
+from buddybird.common.leases import Leased
 from buddybird.registry.models import Deployment, OperatingPoint
 from evaluation.jobs.kinds import KINDS
 from evaluation.models.datasets import Dataset

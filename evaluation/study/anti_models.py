@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from buddybird.spelling import contains
+from buddybird.common.spelling import contains
 from evaluation.study.items import Measures
 from evaluation.study.report import Block, Cell, chart, figure, line, note, table
 from evaluation.study.report import phrase as _

@@ -8,7 +8,7 @@ import numpy as np
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.engine.engine import Engine
-from buddybird.labelled import Progress, quietly
+from buddybird.fitting.examples import Progress, quietly
 from buddybird.manifests import Entry
 from evaluation.study.items import Measures
 from evaluation.study.judge_tables import about_data, judge_tables, word_tables

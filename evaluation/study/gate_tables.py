@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from buddybird.caps import Cut, cut_for_cap
-from buddybird.labelled import PARROT_KINDS
-from buddybird.spelling import word_key
+from buddybird.common.spelling import word_key
+from buddybird.fitting.caps import Threshold, threshold_for_cap
+from buddybird.fitting.examples import PARROT_KINDS
 from evaluation.study.items import Measures
 from evaluation.study.metrics import MIN_CASES, ratio, roc_points
 from evaluation.study.protocols import OutOfFold
@@ -40,20 +40,22 @@ class GateScores:
             for _key, rows in sorted(members.items())
         }
 
-    def cut(self, caps: Caps, among: np.ndarray | bool = True) -> Cut | None:
+    def threshold(self, caps: Caps, among: np.ndarray | bool = True) -> Threshold | None:
         """None where a capped kind has no clip at all."""
         negatives = {kind: self.scores[(self.kinds == kind) & among] for kind in caps}
         if not all(map(len, negatives.values())):
             return None
-        cuts = [cut_for_cap(negatives[kind], cap) for kind, cap in caps.items()]
-        return Cut(max(c.bounded for c in cuts), max(c.plain for c in cuts), all(c.proven for c in cuts))
+        thresholds = [threshold_for_cap(negatives[kind], cap) for kind, cap in caps.items()]
+        return Threshold(
+            max(c.bounded for c in thresholds), max(c.plain for c in thresholds), all(c.proven for c in thresholds)
+        )
 
     def passed_by_fold(self, caps: Caps, folds: np.ndarray) -> np.ndarray:
         """1 or 0 under a threshold set anew for each fold, from the other folds' scores."""
         passed = np.full(len(folds), np.nan)
         for held in (folds == fold for fold in np.unique(folds)):
-            if cut := self.cut(caps, ~held):
-                passed[held] = self.scores[held] >= cut.bounded
+            if threshold := self.threshold(caps, ~held):
+                passed[held] = self.scores[held] >= threshold.bounded
         return passed
 
     def share(self, passed: np.ndarray, chosen: np.ndarray) -> Cell:
@@ -95,22 +97,24 @@ def protocol_tables(
     yield table("protocols", _("Protocols"), [_("Protocol"), _("ROC-AUC"), _("Precision"), *RATE_NAMES], rows, about)
     if headline:
         where, gate, passed = headline
-        yield from policy_tables("folds", where, gate, {name: gate.cut(caps) for name, caps in policies.items()})
+        yield from policy_tables("folds", where, gate, {name: gate.threshold(caps) for name, caps in policies.items()})
         yield species_table("folds", where, gate, passed)
 
 
-def policy_tables(name: str, where: Cell, gate: GateScores, cuts: Mapping[str, Cut | None]) -> Iterator[Block]:
+def policy_tables(
+    name: str, where: Cell, gate: GateScores, thresholds: Mapping[str, Threshold | None]
+) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     marks = []
-    for policy, cut in cuts.items():
-        if cut is None:
+    for policy, threshold in thresholds.items():
+        if threshold is None:
             rows.append([policy, *[TOO_FEW] * 9])
             continue
-        passed = gate.scores >= cut.bounded
+        passed = gate.scores >= threshold.bounded
         thresholds = [
-            figure(cut.bounded, ".4g"),
-            figure(cut.plain, ".4g"),
-            _("proven") if cut.proven else _("unproven"),
+            figure(threshold.bounded, ".4g"),
+            figure(threshold.plain, ".4g"),
+            _("proven") if threshold.proven else _("unproven"),
         ]
         rows.append([policy, *thresholds, *gate.rates(passed), *gate.worst_species(passed)])
         point = [ratio(passed[mask].sum(), mask.sum()) for mask in (gate.kinds == "human", gate.parrots)]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from buddybird.labelled import PARROT_KINDS, Progress, quietly
+from buddybird.common.spelling import word_key
+from buddybird.fitting.examples import PARROT_KINDS, Progress, quietly
 from buddybird.manifests import Entry
-from buddybird.spelling import word_key
 from evaluation.study.metrics import numbered
 from gating.probe import fit_probe
 from gating.training import group_of

@@ -8,7 +8,7 @@ import numpy as np
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.fitted import Arrays
+from buddybird.fitting.fitted import Arrays
 from buddybird.manifests import Entry
 from evaluation.study.scoring import Cache, Run, milliseconds_a_clip, uncached
 from evaluation.study.trials import Trials

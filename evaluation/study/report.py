@@ -5,7 +5,7 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
-from buddybird.caps import wilson_interval
+from buddybird.fitting.caps import wilson_interval
 from evaluation.study.metrics import Bootstrap, Cases, Estimate, interval
 
 # A name from the data, a count, or what `phrase`, `figure` or `clips` give.

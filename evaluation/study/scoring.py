@@ -7,8 +7,8 @@ from typing import Protocol
 
 import numpy as np
 
-from buddybird.fitted import Arrays
-from buddybird.labelled import Progress, quietly
+from buddybird.fitting.examples import Progress, quietly
+from buddybird.fitting.fitted import Arrays
 from buddybird.manifests import Entry
 from evaluation.study.report import Cell
 from evaluation.study.report import phrase as _
@@ -38,11 +38,11 @@ class Run:
         return {"live": _("Live"), "candidate": _("Candidate")}.get(self.title, self.title)
 
 
-class Scorer(Protocol):
+class ClipScorer(Protocol):
     def score_clip(self, clip: Entry) -> Arrays: ...
 
 
-def score_clips(scorer: Scorer, clips: Sequence[Entry], progress: Progress = quietly) -> Arrays:
+def score_clips(scorer: ClipScorer, clips: Sequence[Entry], progress: Progress = quietly) -> Arrays:
     """Each array gains a first axis, of clips."""
     stacked: Arrays = {}
     for index, clip in enumerate(clips):

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from buddybird.audio.decode import Samples
+from buddybird.common.spelling import contains, word_key
 from buddybird.encoders.features import ClipFeatures
 from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.results import Utterance, Verdict
-from buddybird.fitted import Arrays, Thresholds
+from buddybird.fitting.fitted import Arrays, Thresholds
 from buddybird.manifests import Entry
-from buddybird.spelling import contains, word_key
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
 from evaluation.study.trials import Trials
 from gating.gate import Gate

@@ -6,8 +6,8 @@ from zlib import crc32
 
 import numpy as np
 
+from buddybird.common.spelling import contains, word_key
 from buddybird.manifests import Entry
-from buddybird.spelling import contains, word_key
 from evaluation.study.metrics import numbered
 
 POOLS = ("pooled", "own")

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from buddybird.households.learning import MAX_MARGIN, REMEMBERED_DAYS, STATES, Days, learning_state
+from buddybird.progress.learning import MAX_MARGIN, REMEMBERED_DAYS, STATES, Days, learning_state
 
 CAPS = {"non_speech": 0.01, "wrong_word": 0.03}
 CALLS = 8

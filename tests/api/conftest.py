@@ -2,11 +2,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from buddybird.accounts.members import invite
 from buddybird.api.models import Device
-from buddybird.households.members import invite
 from buddybird.households.models import Clip, Feedback
-from buddybird.pipeline.outcomes import publishing
-from buddybird.pipeline.results import add_result
+from buddybird.pipeline.detect import add_result
+from buddybird.pipeline.publish import publishing
 from buddybird.registry.models import ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.review.models import Listen
 from buddybird.voices.models import Prompt, Voice

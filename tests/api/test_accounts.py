@@ -7,10 +7,10 @@ from django.utils import timezone
 from knox.models import AuthToken
 from rest_framework.test import APIClient
 
+from buddybird.accounts import members
 from buddybird.api import devices
-from buddybird.households import members
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Household, Invitation, User
-from buddybird.refusal import Refusal
 from tests.conftest import PASSWORD
 
 NEW = "another fine password"

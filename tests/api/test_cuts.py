@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
+from buddybird.enrolment.vocabulary import choose_vocabulary, enrol
 from buddybird.households.models import KnownVoice, Reference
-from buddybird.pipeline.labels import add_label, undo_label
-from buddybird.pipeline.vocabulary import choose_vocabulary, enrol
+from buddybird.labelling.labels import add_label, undo_label
 from judging.models import Encoding
 from tests.api.conftest import NOON_IN_SEOUL
 

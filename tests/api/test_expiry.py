@@ -4,9 +4,9 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from buddybird.api.tasks import tidy
 from buddybird.households.models import Clip, Household
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.labels import add_label
+from buddybird.ops.tasks import tidy
 from buddybird.pipeline.models import ClockReading
 from buddybird.pipeline.queue import judge_again
 

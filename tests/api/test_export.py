@@ -6,9 +6,9 @@ import zipfile
 
 import pytest
 
+from buddybird.accounts.erasure import erase_bird, erase_household
+from buddybird.accounts.members import remove_member
 from buddybird.api import export
-from buddybird.households.erasure import erase_bird, erase_household
-from buddybird.households.members import remove_member
 from buddybird.households.models import Clip
 
 PATH = "/api/v1/household/export/"

@@ -10,8 +10,8 @@ from django.core import serializers
 from drf_spectacular.generators import SchemaGenerator
 from rest_framework.test import APIClient
 
+from buddybird.accounts.users import register
 from buddybird.api import urls
-from buddybird.households.accounts import register
 from tests.conftest import PASSWORD
 from tests.sounds import as_file, tone
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buddybird.households.learning import MAX_MARGIN, Days, learning_state
+from buddybird.progress.learning import MAX_MARGIN, Days, learning_state
 from tests.api.birds import CAPS, HABIT, LEARNER, UNNAMED, UNNAMED_LEARNER, flock
 
 

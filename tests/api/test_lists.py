@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from buddybird.households import words
 from buddybird.households.changes import forget_cursors
 from buddybird.households.models import ChangeCounter, Clip
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.labels import add_label
+from buddybird.teaching import words
 from tests.api.conftest import NOON_IN_SEOUL
 
 

@@ -1,11 +1,11 @@
 import pytest
 
+from buddybird.common.spreadsheets import read_rows
+from buddybird.enrolment.vocabulary import choose_vocabulary, vocabulary_for
 from buddybird.households.models import Clip, Household, Reference, Word
 from buddybird.households.pool import POOL_SIZE
-from buddybird.pipeline.vocabulary import choose_vocabulary, vocabulary_for
 from buddybird.practice import FLOCK, MANIFEST
 from buddybird.practice.demo import HOUSEHOLD, demo_clips, demo_references
-from buddybird.spreadsheets import read_rows
 
 
 @pytest.fixture

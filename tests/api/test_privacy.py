@@ -7,11 +7,11 @@ from django.apps import apps
 from django.urls import reverse
 from rest_framework.test import APIClient
 
+from buddybird.accounts import erasure
 from buddybird.api import export
-from buddybird.api.tasks import tidy
-from buddybird.households import erasure
 from buddybird.households.models import Clip, Feedback, Household
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.labels import add_label
+from buddybird.ops.tasks import tidy
 from tests.conftest import PASSWORD
 from tests.sounds import tone
 

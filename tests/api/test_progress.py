@@ -4,9 +4,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from buddybird.households.models import Clip, SoundTally, WordTally
-from buddybird.households.tallies import recount
-from buddybird.pipeline.feedback import give_feedback
-from buddybird.pipeline.labels import add_label, undo_label
+from buddybird.labelling.feedback import give_feedback
+from buddybird.labelling.labels import add_label, undo_label
+from buddybird.progress.tallies import recount
 from tests.api.conftest import NOON_IN_SEOUL
 
 

@@ -3,13 +3,13 @@
 import pytest
 from django.core.files.storage import default_storage
 
+from buddybird.accounts.erasure import erase_household
 from buddybird.households.birds import change_bird
-from buddybird.households.erasure import erase_household
 from buddybird.households.locks import Gone
 from buddybird.households.models import Bird, ChangeCounter, Clip, Household, Reference, Word
-from buddybird.households.words import change_word
-from buddybird.pipeline.feedback import give_feedback, mark_clip
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.feedback import give_feedback, mark_clip
+from buddybird.labelling.labels import add_label
+from buddybird.teaching.words import change_word
 from tests.sounds import as_file, tone
 
 pytestmark = pytest.mark.django_db(transaction=True)

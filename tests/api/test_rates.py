@@ -9,7 +9,7 @@ from rest_framework.exceptions import Throttled
 from rest_framework.test import APIClient
 
 from buddybird.api import rates
-from buddybird.api.rates import Rate
+from buddybird.api.rates import RateLimit
 from tests.conftest import PASSWORD
 from tests.sounds import as_file, tone
 
@@ -73,7 +73,7 @@ def test_a_mailbox_cannot_be_flooded(owner, mailoutbox):
 
 def test_processes_that_share_only_the_database_share_a_limit(transactional_db):
     def process(_):
-        rate, spent = Rate("test", most=60, seconds=60, block=5), 0
+        rate, spent = RateLimit("test", most=60, seconds=60, block=5), 0
         with suppress(Throttled):
             while True:
                 rate.spend("caller")
@@ -95,7 +95,7 @@ def test_a_backlog_of_five_thousand_clips_fits_and_costs_few_writes(db):
 
 
 def test_a_flood_of_clips_is_told_to_wait(api, bird, monkeypatch, settings):
-    monkeypatch.setattr(rates, "CLIPS", Rate("test", most=1, seconds=60))
+    monkeypatch.setattr(rates, "CLIPS", RateLimit("test", most=1, seconds=60))
 
     def upload():
         return api.post("/api/v1/clips/", {"bird": bird.id, "audio": as_file(tone())})

@@ -2,10 +2,10 @@
 
 import pytest
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Feedback
-from buddybird.pipeline.labels import add_label, undo_label
-from buddybird.pipeline.outcomes import publishing
-from buddybird.refusal import Refusal
+from buddybird.labelling.labels import add_label, undo_label
+from buddybird.pipeline.publish import publishing
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from buddybird.audio.decode import decode, to_wav
-from buddybird.households import words
 from buddybird.households.models import Reference
 from buddybird.practice.demo import demo_references
+from buddybird.teaching import words
 from tests.sounds import as_file, tone
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Clip, Household, Label, Reference
+from buddybird.labelling.labels import add_label
 from buddybird.manifests import COLUMNS, read_examples, write_manifest
-from buddybird.pipeline.labels import add_label
-from buddybird.refusal import Refusal
 from evaluation.datasets.erasure import tidy
 from evaluation.datasets.freezing import left_out, snapshot
 from evaluation.datasets.importing import import_manifests

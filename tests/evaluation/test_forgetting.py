@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.urls import reverse
 
-from buddybird.households.erasure import erase_household
+from buddybird.accounts.erasure import erase_household
 from buddybird.households.models import Household
 from buddybird.registry.models import ModelVersion, ThresholdPolicy
 from evaluation.datasets.erasure import tidy

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from buddybird.pipeline.versions import deployed_points
+from buddybird.registry.loading import deployed_points
 from evaluation.jobs.worker import JobWorker
 from tests.browsers import chromium, open_page  # noqa: F401
 

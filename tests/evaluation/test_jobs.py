@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from buddybird.common.outages import StorageOutage
+from buddybird.deployment.promotion import store_built_in_policies
 from buddybird.encoders.encoder import Encoder
 from buddybird.households.models import Household
 from buddybird.manifests import read_examples
-from buddybird.outages import StorageOutage
-from buddybird.pipeline.promotion import store_built_in_policies
 from buddybird.registry.models import ThresholdPolicy
 from evaluation.datasets.freezing import entries_of, held_items
 from evaluation.jobs.queue import cancel_job, claim_chunk, requeue_overdue, start_job

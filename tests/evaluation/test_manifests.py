@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from buddybird.common.spreadsheets import SheetError, read_rows, write_rows
 from buddybird.manifests import read_examples, read_manifest
-from buddybird.spreadsheets import SheetError, read_rows, write_rows
 
 CLEAN = "file,household,kind,word,accurate\na.wav,김씨네,mimic,안녕,no\nb.wav,김씨네,non_speech,,\n"
 

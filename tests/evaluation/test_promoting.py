@@ -1,11 +1,11 @@
 import pytest
 
+from buddybird.common.refusal import Refusal
+from buddybird.deployment.promotion import go_live, roll_back
+from buddybird.deployment.rejudging import judge_outdated_again
+from buddybird.deployment.shadow import run_shadow, shadow_results, start_shadow
 from buddybird.pipeline.models import Result
-from buddybird.pipeline.promotion import go_live, roll_back
-from buddybird.pipeline.rejudging import judge_outdated_again
-from buddybird.pipeline.shadow import run_shadow, shadow_results, start_shadow
-from buddybird.pipeline.versions import deployed_points, operating_point
-from buddybird.refusal import Refusal
+from buddybird.registry.loading import deployed_points, operating_point
 from buddybird.registry.models import ModelVersion, OperatingPoint, Promotion, ThresholdPolicy
 from evaluation.datasets.freezing import freeze
 from evaluation.jobs.promoting import check_grounds, promote
@@ -104,7 +104,7 @@ def test_evidence_goes_stale_when_another_version_goes_live(compared, point_for,
 
 def test_a_promotion_cancelled_at_the_last_moment_changes_nothing(compared, live, run_jobs, monkeypatch):
     going = promote(job=compared)
-    monkeypatch.setattr("buddybird.pipeline.promotion.encode_active_references", lambda *_: cancel_job(going))
+    monkeypatch.setattr("buddybird.deployment.promotion.encode_active_references", lambda *_: cancel_job(going))
 
     run_jobs(going)
 

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 import pytest
 import requests
 
-from buddybird.drill.installations import Installation
-from buddybird.drill.servers import HOST, Postgres, Process, find_program, free_ports, missing_parts
-from buddybird.drill.stalls import stalled_uploads, statuses
+from buddybird.ops.drill.installations import Installation
+from buddybird.ops.drill.servers import HOST, Postgres, Process, find_program, free_ports, missing_parts
+from buddybird.ops.drill.stalls import stalled_uploads, statuses
 
 ROOT = Path(__file__).parents[2]
 PROGRAMS = {name: find_program(name) for name in ("caddy", "openssl", "pgbouncer")}
@@ -97,7 +97,7 @@ def test_rediss_takes_only_a_trusted_certificate_with_the_right_name(folder, run
 
 
 def test_others_are_served_through_caddy_behind_stalled_uploads(folder, run):
-    site, [port] = Installation(folder, {"BUDDYBIRD_SETTINGS": "buddybird.drill.settings"}), free_ports(1)
+    site, [port] = Installation(folder, {"BUDDYBIRD_SETTINGS": "buddybird.ops.drill.settings"}), free_ports(1)
     web = [sys.executable, "-m", "buddybird", "run", "web", "--bind", f"{HOST}:{site.port}", "--processes", "1"]
     run(Process(folder / "web", web, site.env), site.port)
     requests.get(f"{site.url}/livez", timeout=60).raise_for_status()

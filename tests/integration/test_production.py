@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 import requests
 
-from buddybird.drill.installations import scratch_installation
-from buddybird.drill.phones import Phone
-from buddybird.drill.servers import DrillError, missing_parts
-from buddybird.home import models_dir
+from buddybird.common.home import models_dir
+from buddybird.ops.drill.installations import scratch_installation
+from buddybird.ops.drill.phones import Phone
+from buddybird.ops.drill.servers import DrillError, missing_parts
 
 pytestmark = [
     pytest.mark.integration,

@@ -4,23 +4,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binomtest, norm
 
-from buddybird.caps import cut_for_cap, wilson_interval
+from buddybird.fitting.caps import threshold_for_cap, wilson_interval
 from judging.rejection import Likelihoods, likelihood_ratios, rejection_curve
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.integers(-20, 20), min_size=1, max_size=500), st.floats(0.001, 0.3))
 def test_a_cut_holds_its_cap_on_its_own_data_even_with_ties(negatives, cap):
-    cut = cut_for_cap(np.array(negatives), cap)
-    assert np.mean(np.array(negatives) >= cut.plain) <= cap + 1e-9
-    assert cut.bounded >= cut.plain
+    threshold = threshold_for_cap(np.array(negatives), cap)
+    assert np.mean(np.array(negatives) >= threshold.plain) <= cap + 1e-9
+    assert threshold.bounded >= threshold.plain
 
 
 def test_one_percent_takes_299_negatives_to_prove():
-    unproven = cut_for_cap(np.arange(298.0), 0.01)
+    unproven = threshold_for_cap(np.arange(298.0), 0.01)
     assert not unproven.proven
     assert 297 < unproven.bounded < 297.001
-    assert cut_for_cap(np.arange(299.0), 0.01).proven
+    assert threshold_for_cap(np.arange(299.0), 0.01).proven
 
 
 @pytest.mark.parametrize("shared", [0.0, 0.9])
@@ -29,7 +29,7 @@ def test_the_bound_holds_on_new_data_when_a_clips_trials_are_alike(shared):
     held = []
     for _ in range(80):
         scores = shared**0.5 * rng.standard_normal((200, 1)) + (1 - shared) ** 0.5 * rng.standard_normal((200, 4))
-        held.append(norm.sf(cut_for_cap(scores, 0.05).bounded))
+        held.append(norm.sf(threshold_for_cap(scores, 0.05).bounded))
     assert np.mean(np.array(held) <= 0.05) >= 0.9
     assert np.median(held) > 0.015
 
@@ -64,5 +64,5 @@ def test_wilsons_interval_is_scipys(hits, cases):
 
 def test_scoring_the_same_clips_again_proves_no_lower_cap():
     scores = np.random.default_rng(0).standard_normal((350, 3))
-    assert cut_for_cap(scores, 0.01).proven
-    assert not cut_for_cap(scores, 0.005).proven
+    assert threshold_for_cap(scores, 0.01).proven
+    assert not threshold_for_cap(scores, 0.005).proven

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
-from buddybird.audio.calls import call
 from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.audio.level import trim, with_peak
-from buddybird.audio.parrots import syrinx_parrot
-from buddybird.audio.rooms import as_uploaded, hiss, through_loudspeaker
 from buddybird.pipeline.reference_folder import teach
+from buddybird.practice.calls import call
 from buddybird.practice.demo import demo_clips, demo_references
+from buddybird.practice.parrots import syrinx_parrot
+from buddybird.practice.rooms import as_uploaded, hiss, through_loudspeaker
 from judging.words import TaughtWord, contains
 
 

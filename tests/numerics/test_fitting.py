@@ -8,8 +8,8 @@ import pytest
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.fitted import load_fitted, save_fitted
-from buddybird.labelled import quietly
+from buddybird.fitting.examples import quietly
+from buddybird.fitting.fitted import load_fitted, save_fitted
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
 from buddybird.practice.demo import WORDS

@@ -4,15 +4,15 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
+from buddybird.common.leases import MAX_ATTEMPTS
+from buddybird.enrolment import encodings
+from buddybird.enrolment.takes import Take
+from buddybird.enrolment.vocabulary import choose_vocabulary
 from buddybird.households.models import Clip, Reference
-from buddybird.leases import MAX_ATTEMPTS
-from buddybird.pipeline import encodings
+from buddybird.pipeline.detect import assess, gather
 from buddybird.pipeline.journey import ClaimLost, ReferencesChanged, commit, judge_claimed, requeue_overdue
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.queue import RoundRobin, judge_again
-from buddybird.pipeline.results import assess, gather
-from buddybird.pipeline.takes import Take
-from buddybird.pipeline.vocabulary import choose_vocabulary
 from buddybird.practice.demo import demo_references
 from judging.models import Encoding
 
@@ -104,7 +104,7 @@ def test_a_storage_outage_uses_no_attempts(make_clip, work, settings, tmp_path):
 
 
 @pytest.mark.parametrize("damaged", [False, True])
-def test_a_database_outage_uses_no_attempts_of_a_handful(make_clip, live, damaged):
+def test_a_database_outage_uses_no_attempts_of_a_batch(make_clip, live, damaged):
     clips = [make_clip() for _ in range(3)]
     if damaged:  # Then the outage strikes while its failure is written down.
         Path(clips[1].audio.path).write_bytes(b"not audio")

@@ -1,8 +1,8 @@
 import pytest
 
 from buddybird.households.models import Label
-from buddybird.pipeline.feedback import give_feedback
-from buddybird.pipeline.labels import add_label, undo_label
+from buddybird.labelling.feedback import give_feedback
+from buddybird.labelling.labels import add_label, undo_label
 from buddybird.pipeline.queue import judge_again
 
 

@@ -1,16 +1,16 @@
 import pytest
 
-from buddybird.households.models import Household
-from buddybird.pipeline.promotion import (
+from buddybird.common.refusal import Refusal
+from buddybird.deployment.promotion import (
     adopt_shipped_gate,
     go_live,
     roll_back,
     set_up_first_versions,
     store_built_in_policies,
 )
-from buddybird.pipeline.versions import deployed_points, load_lineup, operating_point
+from buddybird.households.models import Household
 from buddybird.pipeline.worker import ClipWorker
-from buddybird.refusal import Refusal
+from buddybird.registry.loading import deployed_points, load_models, operating_point
 from buddybird.registry.models import ModelVersion, Promotion, ThresholdPolicy
 from buddybird.registry.versions import register_version
 from gating.gate import Gate
@@ -88,7 +88,7 @@ def test_the_same_model_is_the_same_version_and_never_changes(live, real_judge):
 @pytest.fixture
 def earlier(db, real_gate, real_judge):
     """By kind, the points that an earlier release put live in a new installation."""
-    load_lineup.cache_clear()
+    load_models.cache_clear()
     store_built_in_policies()
     points = {}
     for kind, model, name in (("gate", real_gate, DEFAULT_GATE_POLICY), ("judge", real_judge, DEFAULT_JUDGE_POLICY)):

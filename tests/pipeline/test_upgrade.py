@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from buddybird.households.models import Clip, KnownVoice, Reference, User, Word
-from buddybird.pipeline.upgrade import refresh_households
+from buddybird.ops.upgrade import refresh_households
 
 RELEASED = [
     ("households", "0006_words_tried"),

@@ -12,7 +12,7 @@ HANGS = """
 import django, time
 django.setup()
 from django.conf import settings
-from buddybird.pipeline.results import _dying_if_stuck
+from buddybird.pipeline.detect import _dying_if_stuck
 settings.STUCK_SECONDS = 0.5
 with _dying_if_stuck():
     pass

@@ -4,10 +4,10 @@ import pytest
 from django.contrib.auth.models import Group
 
 from buddybird.engine.results import Check, Utterance, Verdict
+from buddybird.enrolment.vocabulary import choose_vocabulary
 from buddybird.households.models import Clip
-from buddybird.pipeline.outcomes import publishing
-from buddybird.pipeline.results import Assessment, record
-from buddybird.pipeline.vocabulary import choose_vocabulary
+from buddybird.pipeline.detect import Assessment, record
+from buddybird.pipeline.publish import publishing
 from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
 from tests.browsers import chromium, open_page  # noqa: F401
 from tests.sounds import tone
@@ -39,7 +39,7 @@ def reviewer(make_reviewer):
 
 
 @pytest.fixture
-def desk(client, reviewer):
+def staff_client(client, reviewer):
     client.force_login(reviewer)
     return client
 

@@ -13,7 +13,7 @@ from evaluation.datasets.freezing import snapshot
 pytestmark = pytest.mark.browser
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "staff.md").read_text()
-SHOWN = "#hand > :first-child"
+SHOWN = "#cards > :first-child"
 
 
 def shown_clip(page):
@@ -59,7 +59,7 @@ def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
         if done:
             page.wait_for_function(f"document.querySelector('{SHOWN} audio').played.length")
         if done < 49:
-            page.wait_for_function("document.querySelector('#hand > :nth-child(2) audio')?.readyState === 4")
+            page.wait_for_function("document.querySelector('#cards > :nth-child(2) audio')?.readyState === 4")
         entry = truth[clip.id]
         page.clock.fast_forward(1000)  # Time to listen. The same key twice at once would count as one press.
         if entry.kind != "mimic":
@@ -202,7 +202,7 @@ def test_keys_stay_in_place_and_undo_and_errors_in_sight(open_page, research, ju
     wait_for_status(page, "may not have been saved")
     assert boxes(f"{SHOWN} [data-kind]") == before
     page.evaluate("scrollTo(0, 10000)")
-    assert in_sight("#desk [role=status], [data-undo]")
+    assert in_sight("#labelling [role=status], [data-undo]")
 
 
 def said_in(clip):

@@ -12,8 +12,8 @@ from django.contrib.auth.models import Group
 from django.urls import resolve, reverse
 
 from buddybird.households.models import Label, Word
-from buddybird.pipeline.feedback import give_feedback
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.feedback import give_feedback
+from buddybird.labelling.labels import add_label
 from buddybird.pipeline.models import Result
 from buddybird.registry.models import Promotion
 from buddybird.review.listening import log_listen
@@ -191,10 +191,10 @@ def test_every_action_answers(installation, client, staff, rf):
     }
 
 
-def test_refusals_say_why_and_lead_back(desk, reviewer, make_clip, client):
-    forbidden = desk.get(page_of(Label, "add"))
-    withheld = desk.get(reverse("review:clip-audio", args=[make_clip().pk]))
-    missing = desk.get("/admin/nowhere/")
+def test_refusals_say_why_and_lead_back(staff_client, reviewer, make_clip, client):
+    forbidden = staff_client.get(page_of(Label, "add"))
+    withheld = staff_client.get(reverse("review:clip-audio", args=[make_clip().pk]))
+    missing = staff_client.get("/admin/nowhere/")
     stale = type(client)(enforce_csrf_checks=True).post("/admin/login/", headers={"Accept-Language": "en"})
 
     assert [answer.status_code for answer in (forbidden, withheld, missing, stale)] == [403, 403, 404, 403]

@@ -9,36 +9,40 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from buddybird.households.models import Clip, Household, Label
+from buddybird.labelling.labels import add_label
 from buddybird.manifests import read_examples
-from buddybird.pipeline.labels import add_label
 from evaluation.models import Item
 
 CLIPS = "/admin/households/clip/"
 
 
-def listed(desk, **query):
-    return set(desk.get(CLIPS, query).context["cl"].result_list)
+def listed(staff_client, **query):
+    return set(staff_client.get(CLIPS, query).context["cl"].result_list)
 
 
-def act(desk, action, clips, **fields):
-    return desk.post(CLIPS, {"action": action, "_selected_action": [clip.pk for clip in clips], **fields}, follow=True)
+def act(staff_client, action, clips, **fields):
+    return staff_client.post(
+        CLIPS, {"action": action, "_selected_action": [clip.pk for clip in clips], **fields}, follow=True
+    )
 
 
-def test_search_finds_a_word_bird_household_email_or_id(desk, judged, judge_as, make_clip, outsider):
+def test_search_finds_a_word_bird_household_email_or_id(staff_client, judged, judge_as, make_clip, outsider):
     ours = judged(0.9, word="Pretty Bird")
     theirs = make_clip(bird=outsider.membership.household.birds.create(name="Mango"))
 
     for term in ("pretty bird ", "kiwi", "the perch", "Owner@example.com", str(ours), str(ours.id)):
-        assert listed(desk, q=term) == {ours}, term
-    assert listed(desk, q="mango") == {theirs}
-    assert listed(desk, q="100%") == set()
+        assert listed(staff_client, q=term) == {ours}, term
+    assert listed(staff_client, q="mango") == {theirs}
+    assert listed(staff_client, q="100%") == set()
 
 
-def test_filters(desk, judged, make_clip):
+def test_filters(staff_client, judged, make_clip):
     labelled, failed, waiting = judged(), make_clip(status="failed"), make_clip(submitted=True)
     add_label(clip=labelled, kind="noise")
 
-    shown = {show: listed(desk, show=show) for show in ("labelled", "unlabelled", "audible", "waiting", "failed")}
+    shown = {
+        show: listed(staff_client, show=show) for show in ("labelled", "unlabelled", "audible", "waiting", "failed")
+    }
 
     assert shown == {
         "labelled": {labelled},
@@ -49,27 +53,27 @@ def test_filters(desk, judged, make_clip):
     }
 
 
-def test_a_long_list_is_never_counted_to_its_end(desk, bird):
+def test_a_long_list_is_never_counted_to_its_end(staff_client, bird):
     Clip.objects.bulk_create(Clip(household=bird.household, duration=1) for _ in range(620))
 
     with CaptureQueriesContext(connection) as queries:
-        first = desk.get(CLIPS).text
-        desk.get("/admin/")
+        first = staff_client.get(CLIPS).text
+        staff_client.get("/admin/")
 
     # Django logs no text for a statement that PostgreSQL has already prepared.
     logged = [query["sql"] for query in queries if query["sql"]]
     counts = [sql for sql in logged if "COUNT(" in sql and "households_clip" in sql]
     assert counts and all("LIMIT" in sql for sql in counts)
     assert "500+ results" in first and "Select all 500+ clips" in first
-    assert len(listed(desk, p=13)) == 20
+    assert len(listed(staff_client, p=13)) == 20
 
 
-def test_a_bulk_label_asks_first_and_leaves_out_withheld_clips(desk, reviewer, make_clip):
+def test_a_bulk_label_asks_first_and_leaves_out_withheld_clips(staff_client, reviewer, make_clip):
     clips = [make_clip(submitted=True), make_clip(submitted=True), make_clip()]
 
-    assert "Give one label to 2 clips" in act(desk, "label_all", clips).text
-    assert "Say which word" in act(desk, "label_all", clips, kind="mimic").text
-    done = act(desk, "label_all", clips, kind="noise").text
+    assert "Give one label to 2 clips" in act(staff_client, "label_all", clips).text
+    assert "Say which word" in act(staff_client, "label_all", clips, kind="mimic").text
+    done = act(staff_client, "label_all", clips, kind="noise").text
 
     assert "2 clips were labelled." in done and "1 clip was left out" in done
     assert set(Label.objects.values_list("clip", "reviewer", "queue_reason")) == {
@@ -78,27 +82,27 @@ def test_a_bulk_label_asks_first_and_leaves_out_withheld_clips(desk, reviewer, m
 
 
 @pytest.mark.parametrize("action", ["label_all", "export"])
-def test_too_many_clips_at_once_are_refused(desk, bird, action):
+def test_too_many_clips_at_once_are_refused(staff_client, bird, action):
     clips = Clip.objects.bulk_create(Clip(household=bird.household, duration=1) for _ in range(1001))
 
-    assert "at most 1000 clips" in act(desk, action, clips[:1], select_across=1).text
+    assert "at most 1000 clips" in act(staff_client, action, clips[:1], select_across=1).text
 
 
-def test_an_export_is_a_manifest_that_is_safe_in_a_spreadsheet(desk, research, make_clip, outsider, tmp_path):
+def test_an_export_is_a_manifest_that_is_safe_in_a_spreadsheet(staff_client, research, make_clip, outsider, tmp_path):
     private = make_clip(bird=outsider.membership.household.birds.create(name="Mango"), submitted=True)
     clips = [make_clip(), private, make_clip()]
     for clip in clips[:2]:
         add_label(clip=clip, kind="mimic", word="=1+1 안녕")
 
-    zipfile.ZipFile(io.BytesIO(act(desk, "export", clips, confirmed=1).getvalue())).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(act(staff_client, "export", clips, confirmed=1).getvalue())).extractall(tmp_path)
 
     assert ",'=1+1 안녕," in (tmp_path / "manifest.csv").read_text("utf-8-sig")
     assert [entry.word for entry in read_examples(tmp_path / "manifest.csv", listen=True)] == ["=1+1 안녕"]
     assert [listen.clip for listen in research.listens.all()] == clips[:1]
-    assert "None of these clips" in act(desk, "export", clips[1:], confirmed=1).text
+    assert "None of these clips" in act(staff_client, "export", clips[1:], confirmed=1).text
 
 
-def test_an_export_says_what_it_leaves_out(desk, research, make_clip, outsider, tmp_path):
+def test_an_export_says_what_it_leaves_out(staff_client, research, make_clip, outsider, tmp_path):
     private = make_clip(bird=outsider.membership.household.birds.create(name="Mango"))
     good, unsure, expired, unlabelled = (make_clip() for _ in range(4))
     for clip in (good, unsure, expired, private):
@@ -111,8 +115,8 @@ def test_an_export_says_what_it_leaves_out(desk, research, make_clip, outsider, 
         unsure: "labelled unsure, or as a mimic of no word",
     }
 
-    asked = act(desk, "export", [good, *reasons]).text
-    archive = zipfile.ZipFile(io.BytesIO(act(desk, "export", [good, *reasons], confirmed=1).getvalue()))
+    asked = act(staff_client, "export", [good, *reasons]).text
+    archive = zipfile.ZipFile(io.BytesIO(act(staff_client, "export", [good, *reasons], confirmed=1).getvalue()))
     call_command("export", tmp_path, stdout=(printed := io.StringIO()))
 
     assert "1 clip can be exported" in asked
@@ -122,10 +126,10 @@ def test_an_export_says_what_it_leaves_out(desk, research, make_clip, outsider, 
 
 
 @pytest.mark.parametrize("where", ["here", "another installation"])
-def test_import_takes_an_exports_zip(desk, research, make_clip, word, make_reference, tmp_path, where):
+def test_import_takes_an_exports_zip(staff_client, research, make_clip, word, make_reference, tmp_path, where):
     make_reference(word)
     add_label(clip=(clip := make_clip()), kind="human")
-    (tmp_path / "clips.zip").write_bytes(act(desk, "export", [clip]).getvalue())
+    (tmp_path / "clips.zip").write_bytes(act(staff_client, "export", [clip]).getvalue())
     if where != "here":
         Household.objects.all().delete()
 
@@ -144,22 +148,22 @@ def test_import_names_what_is_wrong_with_a_zip(db, tmp_path):
             call_command("import", tmp_path / name)
 
 
-def test_a_reviewer_retries_a_failed_clip(desk, make_clip, work):
+def test_a_reviewer_retries_a_failed_clip(staff_client, make_clip, work):
     clip = make_clip(status="failed", attempts=3, outcome="failed")
 
-    act(desk, "judge_again", [clip])
+    act(staff_client, "judge_again", [clip])
     work()
 
     clip.refresh_from_db()
     assert (clip.status, clip.outcome != "failed") == ("done", True)
 
 
-def test_owners_text_stays_text(research, desk, judged, bird):
+def test_owners_text_stays_text(research, staff_client, judged, bird):
     bird.name = "<b>Kiwi</b>"
     bird.save()
     clip = judged(0.9, word='"><b>hi</b>')
     add_label(clip=clip, kind="mimic", word='"><b>hi</b>')
 
     for address in (CLIPS, "/admin/", reverse("review:clip", args=[clip.id]), reverse("review:try")):
-        page = desk.get(address, follow=True).text
+        page = staff_client.get(address, follow=True).text
         assert "&lt;b&gt;hi" in page and "<b>hi" not in page and "<b>Kiwi" not in page, address

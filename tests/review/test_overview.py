@@ -7,17 +7,17 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from buddybird.households.models import Clip
-from buddybird.pipeline.labels import add_label
+from buddybird.labelling.labels import add_label
 from buddybird.pipeline.models import Heartbeat
 from buddybird.registry.models import Deployment
-from buddybird.review.agreement import Share
-from buddybird.review.models import Comparison, Ticket
+from buddybird.review.models import Comparison, QueueItem
+from buddybird.staff.agreement import Share
 
 
 @pytest.fixture
-def overview(desk):
+def overview(staff_client):
     Heartbeat.objects.create(worker="test", seen_at=timezone.now())
-    return lambda: desk.get("/admin/").context
+    return lambda: staff_client.get("/admin/").context
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_rates_use_the_random_share_and_agreement_uses_both(overview, judged):
     add_label(clip=judged(0.9), kind="non_speech")
     add_label(clip=judged(gate=0.1), kind="human")
     add_label(clip=judged(0.9), kind="unsure")
-    Ticket.objects.update(drawn_at=timezone.now())
+    QueueItem.objects.update(drawn_at=timezone.now())
     add_label(clip=judged(0.9), kind="human")
 
     context = overview()
@@ -68,7 +68,7 @@ def test_rates_use_the_random_share_and_agreement_uses_both(overview, judged):
 
 def test_a_new_version_does_not_answer_for_the_old_ones_clips(overview, judged):
     add_label(clip=judged(0.9), kind="human")
-    Ticket.objects.update(drawn_at=timezone.now())
+    QueueItem.objects.update(drawn_at=timezone.now())
 
     Deployment.objects.filter(kind="gate").update(since=timezone.now())
 
@@ -97,8 +97,8 @@ def test_drift_is_flagged_and_a_quiet_night_is_not(overview, arrive, history, wa
     assert warning in " ".join(flags) if warning else flags == []
 
 
-def test_it_says_when_no_worker_is_alive(desk):
-    assert "No worker is judging clips." in desk.get("/admin/").text
+def test_it_says_when_no_worker_is_alive(staff_client):
+    assert "No worker is judging clips." in staff_client.get("/admin/").text
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)

@@ -6,19 +6,19 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import Clip, Feedback, Label
-from buddybird.refusal import Refusal
-from buddybird.review import queue
-from buddybird.review.models import Ticket
-from buddybird.review.tickets import drop_stale
+from buddybird.review.models import QueueItem
+from buddybird.review.queue import drop_stale
+from buddybird.staff import assignment
 
 
 def take_all(reviewer, turn=1):
-    return list(iter(lambda: queue.take(reviewer=reviewer, turn=turn), None))
+    return list(iter(lambda: assignment.take(reviewer=reviewer, turn=turn), None))
 
 
 def label(reviewer, clip, kind="noise", **fields):
-    return queue.label_clip(reviewer=reviewer, clip=clip, kind=kind, from_queue=True, **fields)
+    return assignment.label_clip(reviewer=reviewer, clip=clip, kind=kind, from_queue=True, **fields)
 
 
 def test_what_teaches_most_comes_first_and_the_label_says_why(research, reviewer, judged, judge_as):
@@ -27,7 +27,7 @@ def test_what_teaches_most_comes_first_and_the_label_says_why(research, reviewer
     judge_as(plain, state="shadow", disagrees=False)
     Feedback.objects.create(clip=disputed, right=False)
 
-    clips = [ticket.clip for ticket in take_all(reviewer)]
+    clips = [item.clip for item in take_all(reviewer)]
 
     assert clips == [disputed, near_judge, near_gate, shadowed, plain]
     reasons = [label(reviewer, clip).queue_reason for clip in clips]
@@ -37,14 +37,14 @@ def test_what_teaches_most_comes_first_and_the_label_says_why(research, reviewer
 def test_a_maybe_comes_before_a_score_near_the_threshold(research, reviewer, conversation, judged):
     judged(0.52)
 
-    assert [ticket.reason for ticket in take_all(reviewer)] == ["maybe", "near_threshold"]
+    assert [item.reason for item in take_all(reviewer)] == ["maybe", "near_threshold"]
 
 
 def test_every_fourth_turn_is_drawn_from_all_clips(research, reviewer, judged):
     for _ in range(8):
         judged(0.5)
 
-    reasons = [queue.take(reviewer=reviewer, turn=turn).reason for turn in range(1, 9)]
+    reasons = [assignment.take(reviewer=reviewer, turn=turn).reason for turn in range(1, 9)]
 
     assert reasons == ["near_threshold", "near_threshold", "near_threshold", "random"] * 2
 
@@ -52,11 +52,11 @@ def test_every_fourth_turn_is_drawn_from_all_clips(research, reviewer, judged):
 def test_the_draw_counts_the_labelled_clips_that_it_passes(research, reviewer, judged):
     first, second, third = sorted((judged(0.5) for _ in range(3)), key=lambda clip: clip.id)
     for clip in (first, third):
-        queue.label_clip(reviewer=reviewer, clip=clip, kind="noise")
+        assignment.label_clip(reviewer=reviewer, clip=clip, kind="noise")
 
-    queue.take(reviewer=reviewer, turn=4)
+    assignment.take(reviewer=reviewer, turn=4)
 
-    assert set(Clip.objects.filter(ticket__drawn_at__isnull=False)) == {first, second}
+    assert set(Clip.objects.filter(queue_item__drawn_at__isnull=False)) == {first, second}
 
 
 @pytest.mark.django_db(transaction=True)
@@ -65,7 +65,7 @@ def test_reviewers_at_once_never_share_a_clip(research, make_reviewer, judged):
 
     def work(reviewer):
         try:
-            return [ticket.pk for ticket in take_all(reviewer)]
+            return [item.pk for item in take_all(reviewer)]
         finally:
             connection.close()
 
@@ -79,27 +79,27 @@ def test_an_abandoned_clip_passes_on_and_its_first_holder_is_refused(research, r
     clip, other = judged(), make_reviewer("other")
     take_all(reviewer)
     assert take_all(other) == []
-    Ticket.objects.update(held_until=timezone.now())
+    QueueItem.objects.update(held_until=timezone.now())
 
-    assert [ticket.clip for ticket in take_all(other)] == [clip]
+    assert [item.clip for item in take_all(other)] == [clip]
     with pytest.raises(Refusal, match="Another reviewer"):
         label(reviewer, clip)
-    assert queue.renew(reviewer=reviewer) == []
+    assert assignment.renew(reviewer=reviewer) == []
 
 
 @pytest.mark.parametrize("comes_back", ["to a page left open", "to a new page"])
-def test_a_returning_reviewer_gets_a_new_dispute_first(research, desk, judged, api, comes_back):
+def test_a_returning_reviewer_gets_a_new_dispute_first(research, staff_client, judged, api, comes_back):
     disputed = judged(0.9)
     for _ in range(3):
         judged(0.5)
-    have = desk.post(reverse("review:fill")).json()["held"]
+    have = staff_client.post(reverse("review:fill")).json()["held"]
     if comes_back == "to a new page":
         have = []
     else:
-        Ticket.objects.exclude(holder=None).update(held_until=timezone.now())
+        QueueItem.objects.exclude(holder=None).update(held_until=timezone.now())
     api.post(f"/api/v1/clips/{disputed.id}/feedback/", {"right": False}, format="json")
 
-    hand = desk.post(reverse("review:fill"), {"have": have}).json()
+    hand = staff_client.post(reverse("review:fill"), {"have": have}).json()
 
     assert hand["held"][0] == str(disputed.id) and len(hand["cards"]) == 3
 
@@ -115,12 +115,12 @@ def test_a_label_sent_again_or_corrected_takes_the_place_of_the_first(research, 
         label(make_reviewer("other"), clip)
 
 
-def test_the_queue_undoes_only_what_it_can_show(research, desk, reviewer, judged):
+def test_the_queue_undoes_only_what_it_can_show(research, staff_client, reviewer, judged):
     queued, in_bulk = judged(), judged()
     label(reviewer, queued)
-    queue.label_clip(reviewer=reviewer, clip=in_bulk, kind="human")
+    assignment.label_clip(reviewer=reviewer, clip=in_bulk, kind="human")
 
-    first, second = (desk.post(reverse("review:undo")).json() for _ in range(2))
+    first, second = (staff_client.post(reverse("review:undo")).json() for _ in range(2))
 
     assert str(queued.id) in first["card"] and second["code"] == "nothing_to_undo"
     assert [label.clip for label in Label.objects.standing()] == [in_bulk]
@@ -128,22 +128,25 @@ def test_the_queue_undoes_only_what_it_can_show(research, desk, reviewer, judged
 
 def test_consent_decides_what_is_withheld(household, reviewer, judged):
     submitted, _, _ = judged(), judged(), judged(0.5)
-    assert (queue.depth()["withheld"], take_all(reviewer)) == (3, [])
+    assert (assignment.depth()["withheld"], take_all(reviewer)) == (3, [])
 
     submitted.submitted = True
     submitted.save(update_fields=["submitted"])
-    assert (queue.depth()["withheld"], queue.depth()["disputed"]) == (2, 1)
+    assert (assignment.depth()["withheld"], assignment.depth()["disputed"]) == (2, 1)
 
     household.research = True
     household.save()
-    assert (queue.depth()["withheld"], len(take_all(reviewer))) == (0, 3)
+    assert (assignment.depth()["withheld"], len(take_all(reviewer))) == (0, 3)
 
     household.research = False
     household.save(update_fields=["research"])
-    assert (queue.depth()["withheld"], [ticket.clip for ticket in queue.renew(reviewer=reviewer)]) == (2, [submitted])
+    assert (assignment.depth()["withheld"], [item.clip for item in assignment.renew(reviewer=reviewer)]) == (
+        2,
+        [submitted],
+    )
 
 
-def test_a_stale_ticket_grants_nothing(research, reviewer, judged):
+def test_a_stale_item_grants_nothing(research, reviewer, judged):
     clip = judged()
     type(research).objects.update(research=False)
 
@@ -157,19 +160,19 @@ def test_undo_walks_back_and_hands_each_clip_back(research, reviewer, make_revie
     for clip in clips:
         label(reviewer, clip)
 
-    assert [queue.undo_latest(reviewer=reviewer).clip for _ in clips] == clips[::-1]
+    assert [assignment.undo_latest(reviewer=reviewer).clip for _ in clips] == clips[::-1]
 
     assert set(Clip.objects.values_list("outcome", "comparison")) == {("mimic", None)}
-    assert (len(queue.renew(reviewer=reviewer)), take_all(make_reviewer("other"))) == (2, [])
+    assert (len(assignment.renew(reviewer=reviewer)), take_all(make_reviewer("other"))) == (2, [])
     with pytest.raises(Refusal):
-        queue.undo_latest(reviewer=reviewer)
+        assignment.undo_latest(reviewer=reviewer)
 
 
 def test_no_one_undoes_anothers_label(research, reviewer, make_reviewer, judged):
     label(reviewer, judged())
 
     with pytest.raises(Refusal):
-        queue.undo_latest(reviewer=make_reviewer("other"))
+        assignment.undo_latest(reviewer=make_reviewer("other"))
     assert Label.objects.standing().count() == 1
 
 
@@ -178,10 +181,10 @@ def test_a_dispute_reopens_a_labelled_clip_until_it_is_withdrawn(research, revie
     label(reviewer, clip)
 
     feedback = Feedback.objects.create(clip=clip, right=False)
-    assert queue.depth()["disputed"] == 1
+    assert assignment.depth()["disputed"] == 1
 
     feedback.delete()
-    assert sum(queue.depth().values()) == 0
+    assert sum(assignment.depth().values()) == 0
 
 
 def test_an_owners_dispute_through_the_api_comes_first(api, reviewer, judged):
@@ -190,15 +193,15 @@ def test_an_owners_dispute_through_the_api_comes_first(api, reviewer, judged):
 
     assert api.post(f"/api/v1/clips/{clip.id}/feedback/", {"right": False}, format="json").status_code == 200
 
-    assert [ticket.reason for ticket in take_all(reviewer)] == ["disputed", "near_threshold"]
+    assert [item.reason for item in take_all(reviewer)] == ["disputed", "near_threshold"]
 
 
-def test_old_and_silent_tickets_are_dropped_but_disputes_stay(research, judged):
+def test_old_and_silent_items_are_dropped_but_disputes_stay(research, judged):
     old, expired, disputed, fresh = (judged() for _ in range(4))
     Feedback.objects.create(clip=disputed, right=False)
-    Ticket.objects.filter(clip__in=[old, disputed]).update(queued_at=timezone.now() - timedelta(days=31))
+    QueueItem.objects.filter(clip__in=[old, disputed]).update(queued_at=timezone.now() - timedelta(days=31))
     Clip.objects.filter(id=expired.id).update(audio="")
 
     drop_stale()
 
-    assert {ticket.clip for ticket in Ticket.objects.all()} == {disputed, fresh}
+    assert {item.clip for item in QueueItem.objects.all()} == {disputed, fresh}

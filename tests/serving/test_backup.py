@@ -12,9 +12,9 @@ from django.utils import timezone
 from knox.models import AuthToken
 
 from buddybird.households.models import ChangeCounter, Clip, Household
+from buddybird.ops.backups import rows as backups
+from buddybird.ops.stored_files import compare_rows_with_files, tables
 from buddybird.pipeline.models import Heartbeat
-from buddybird.serving.backups import rows as backups
-from buddybird.serving.holdings import compare_rows_with_files, tables
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("own_files")]
 

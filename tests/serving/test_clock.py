@@ -8,11 +8,11 @@ from celery.beat import Scheduler
 from django.utils import timezone
 from knox.models import AuthToken
 
-from buddybird.api.tasks import tidy
 from buddybird.celery import app
 from buddybird.households.expiry import redate
 from buddybird.households.models import Clip
-from buddybird.pipeline.clock import believed_now
+from buddybird.ops.clock import believed_now
+from buddybird.ops.tasks import tidy
 from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from buddybird.drill import audit
-from buddybird.drill.installations import scratch_installation
 from buddybird.households.models import Clip
+from buddybird.ops.drill import audit
+from buddybird.ops.drill.installations import scratch_installation
 from buddybird.practice import QUIET_CLIP
 
 SOMEONE_ELSES = ("AWS_PROFILE", "BUDDYBIRD_SMTP_HOST", "CELERY_BROKER_URL", "DATABASE_URL", "REDIS_URL", "S3_BUCKET")

@@ -2,11 +2,11 @@
 
 import pytest
 
-from buddybird.households.accounts import DEMO_EMAIL, STAFF_EMAIL, register
+from buddybird.accounts.users import DEMO_EMAIL, STAFF_EMAIL, register
+from buddybird.common.refusal import Refusal
 from buddybird.households.models import User
-from buddybird.refusal import Refusal
-from buddybird.serving.demo import create_demo_account
-from buddybird.serving.staff import create_staff_account
+from buddybird.ops.demo import create_demo_account
+from buddybird.ops.staff import create_staff_account
 
 
 @pytest.mark.parametrize(("email", "create"), [(STAFF_EMAIL, create_staff_account), (DEMO_EMAIL, create_demo_account)])

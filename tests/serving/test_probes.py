@@ -11,9 +11,9 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from buddybird.logs import JsonLines
+from buddybird.common.logs import JsonLines
+from buddybird.ops.health import prove_writable
 from buddybird.pipeline.models import Heartbeat
-from buddybird.serving.health import prove_writable
 
 PROBES = ("/livez", "/readyz", "/healthz")
 PRODUCTION = {
@@ -129,7 +129,7 @@ def test_a_request_is_counted_and_logged_without_its_address(scrape, client, cap
     key = ("request_seconds_count", "403", "GET", "signed-audio")
     before = scrape().get(key, 0)
 
-    with caplog.at_level(logging.INFO, "buddybird.serving.traffic"):
+    with caplog.at_level(logging.INFO, "buddybird.ops.traffic"):
         client.get("/audio/?key=hush")
 
     [line] = [JsonLines().format(record) for record in caplog.records if record.name.startswith("buddybird")]

@@ -14,7 +14,7 @@ def store():
     from botocore.awsrequest import AWSResponse
     from urllib3 import HTTPResponse
 
-    from buddybird.storage.s3 import S3Files
+    from buddybird.common.storage.s3 import S3Files
 
     def answer(request, **_):
         store.sent.append(request)

@@ -21,8 +21,8 @@ from django.utils import translation
 from django.views.decorators.csrf import csrf_exempt
 
 from buddybird.api.limits import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
-from buddybird.serving.sockets import listen_at
-from buddybird.serving.web.server import web_server
+from buddybird.ops.sockets import listen_at
+from buddybird.ops.web.server import web_server
 from buddybird.wsgi import application
 from tests.serving.conftest import wait_for
 
@@ -182,7 +182,7 @@ def test_a_stalled_or_trickling_upload_times_out_and_a_slow_one_arrives(web, set
 
 
 def test_an_upload_that_breaks_off_reaches_no_view(web, caplog):
-    caplog.set_level("INFO", "buddybird.serving.traffic")
+    caplog.set_level("INFO", "buddybird.ops.traffic")
     peer = web.uploading(10)
     peer.sendall(b"half")
     peer.shutdown(socket.SHUT_WR)

@@ -11,10 +11,10 @@ from django.core.management import CommandError, call_command
 
 from buddybird.audio.decode import decode
 from buddybird.celery import app
+from buddybird.common.leases import MAX_ATTEMPTS, Status
+from buddybird.common.outages import StorageOutage
 from buddybird.households.models import Word
-from buddybird.leases import MAX_ATTEMPTS, Status
-from buddybird.outages import StorageOutage
-from buddybird.pipeline import voice_tasks
+from buddybird.teaching import tasks
 from buddybird.voices import catalogue, prompts
 from buddybird.voices.assessment.hearing import Hearing
 from buddybird.voices.catalogue import record_hearings
@@ -32,8 +32,8 @@ def version(db, monkeypatch):
 @pytest.fixture
 def speak(version, monkeypatch):
     """Call it to speak all that is queued, as a worker would."""
-    monkeypatch.setattr(voice_tasks, "SHIFT_SECONDS", 60)
-    return voice_tasks.speak
+    monkeypatch.setattr(tasks, "SHIFT_SECONDS", 60)
+    return tasks.speak
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ def test_many_words_delay_neither_another_households_word_nor_its_clips(
 ):
     sent = []
     monkeypatch.setattr(app, "send_task", lambda name, *_, **__: sent.append(name))
-    monkeypatch.setattr(voice_tasks, "SHIFT_SECONDS", 0)
+    monkeypatch.setattr(tasks, "SHIFT_SECONDS", 0)
     for number in range(30):
         with django_capture_on_commit_callbacks(execute=True):
             household.words.create(text=f"hello {number}")
@@ -208,7 +208,7 @@ def test_a_recording_that_arrives_during_synthesis_wins(hello, speak, make_refer
             make_reference(hello)
         return prompts.spoken(*arguments)
 
-    monkeypatch.setattr(voice_tasks, "spoken", interrupted)
+    monkeypatch.setattr(tasks, "spoken", interrupted)
     speak()
     assert origins(hello) == {"recorded"}
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from buddybird.spelling import guess_language
+from buddybird.common.spelling import guess_language
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text import ipa

@@ -10,12 +10,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 from rest_framework.viewsets import GenericViewSet
 
+from buddybird.accounts.users import delete_account
 from buddybird.api.access import user_of
 from buddybird.api.models import Device
 from buddybird.api.paging import OldestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
 from buddybird.api.views.base import validated
-from buddybird.households.accounts import delete_account
 from buddybird.households.models import Membership, User
 
 

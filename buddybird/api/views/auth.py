@@ -12,11 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from buddybird.api import rates
-from buddybird.api.access import user_of
-from buddybird.api.devices import issue_token
-from buddybird.api.views.base import validated
-from buddybird.households.accounts import (
+from buddybird.accounts.users import (
     DEMO_EMAIL,
     STAFF_EMAIL,
     email_taken,
@@ -25,8 +21,12 @@ from buddybird.households.accounts import (
     set_password,
     user_with_reset_code,
 )
+from buddybird.api import rates
+from buddybird.api.access import user_of
+from buddybird.api.devices import issue_token
+from buddybird.api.views.base import validated
+from buddybird.common.refusal import Refusal
 from buddybird.households.models.accounts import User, validate_time_zone
-from buddybird.refusal import Refusal
 
 
 class Password(serializers.CharField):

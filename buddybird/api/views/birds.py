@@ -5,11 +5,11 @@ from rest_framework import serializers, viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from buddybird.accounts.erasure import erase_bird
 from buddybird.api.access import household_of
 from buddybird.api.views.auth import PublicView
 from buddybird.api.views.base import HouseholdViewSet
 from buddybird.households.birds import add_bird, change_bird
-from buddybird.households.erasure import erase_bird
 from buddybird.households.models import Bird
 from buddybird.households.species import SPECIES, listed_species, species_name
 

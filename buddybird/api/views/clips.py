@@ -15,7 +15,7 @@ from buddybird.api.fields import LocalTime, OwnedId, StatedBoolean
 from buddybird.api.paging import NewestFirst, Position
 from buddybird.api.views.base import DestroyMixin, RecordingViewSet, queried, validated
 from buddybird.households.models import Bird, Clip, Outcome, Word
-from buddybird.pipeline.feedback import give_feedback, mark_clip, withdraw_feedback
+from buddybird.labelling.feedback import give_feedback, mark_clip, withdraw_feedback
 
 
 class ClipFilter(serializers.Serializer):

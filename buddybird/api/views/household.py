@@ -12,13 +12,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from buddybird.accounts.users import erase, found_household
 from buddybird.api import rates
 from buddybird.api.access import IsMember, IsOwner, OnlyOwnersChange, household_of, membership_of, user_of
 from buddybird.api.export import export_household
 from buddybird.api.paging import NewestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
 from buddybird.api.views.base import HouseholdViewSet, KnownFieldsMixin, validated
-from buddybird.households.accounts import erase, found_household
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Household
 from buddybird.review.models import Listen

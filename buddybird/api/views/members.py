@@ -9,12 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from buddybird.accounts.members import invite, join, remove_member, set_role
 from buddybird.api import rates
 from buddybird.api.access import IsMember, IsOwner, OnlyOwnersChange, household_of, user_of
 from buddybird.api.views.auth import EmailSerializer
 from buddybird.api.views.base import HouseholdViewSet, validated
 from buddybird.api.views.household import HouseholdSerializer
-from buddybird.households.members import invite, join, remove_member, set_role
 from buddybird.households.models import Invitation, Membership
 
 

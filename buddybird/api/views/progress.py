@@ -13,9 +13,9 @@ from rest_framework.views import APIView
 from buddybird.api.access import household_of
 from buddybird.api.fields import OwnedId
 from buddybird.api.views.base import queried
-from buddybird.households.learning import STATES
 from buddybird.households.models import Bird, Period
-from buddybird.households.progress import USUAL_PERIODS, by_period, by_word, periods_between
+from buddybird.progress.learning import STATES
+from buddybird.progress.report import USUAL_PERIODS, by_period, by_word, periods_between
 from buddybird.registry.models import Deployment, Kind
 from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 

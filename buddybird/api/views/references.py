@@ -12,10 +12,10 @@ from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink
 from buddybird.api.schema import ProblemSerializer
 from buddybird.api.views.base import RecordingViewSet, validated
+from buddybird.enrolment.takes import find_missing_takes
 from buddybird.households.models import Reference, Word
 from buddybird.households.recordings import Upload
-from buddybird.pipeline.takes import find_missing_takes
-from buddybird.pipeline.teaching import MAX_TAKES, WARNINGS, correct_takes, delete_reference, record_reference
+from buddybird.teaching.references import MAX_TAKES, WARNINGS, correct_takes, delete_reference, record_reference
 
 
 class TakeSerializer(serializers.Serializer):

@@ -10,7 +10,7 @@ from buddybird.api.paging import OldestFirst
 from buddybird.api.views.base import HouseholdViewSet
 from buddybird.households.models import Reference, Word
 from buddybird.households.pool import presets
-from buddybird.households.words import add_word, change_word, delete_word
+from buddybird.teaching.words import add_word, change_word, delete_word
 
 _HAS_REFERENCE = Exists(Reference.objects.filter(word=OuterRef("id")))
 WORDS = Word.objects.select_related("reference_order").annotate(

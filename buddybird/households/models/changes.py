@@ -18,7 +18,7 @@ class ChangeCounter(models.Model):
     value = models.BigIntegerField(default=0)
     epoch = models.CharField(max_length=8, blank=True)  # Part of each cursor. A restore changes it.
     most_bytes = models.BigIntegerField(default=0)  # See households/quota.py.
-    stale = models.BooleanField(default=False)  # A migration has left it to pipeline/upgrade.py to count it again.
+    stale = models.BooleanField(default=False)  # A migration has left it to ops/upgrade.py to count it again.
 
     def __str__(self) -> str:
         return str(self.value)

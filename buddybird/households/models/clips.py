@@ -6,11 +6,11 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.leases import Leased
 from buddybird.households.models.accounts import Household
 from buddybird.households.models.birds import Bird
 from buddybird.households.models.recordings import Recording
 from buddybird.households.models.words import Word
-from buddybird.leases import Leased
 
 
 class Outcome(models.TextChoices):
@@ -55,7 +55,7 @@ class Clip(Recording, Leased):
 
     priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.NEW, editable=False)
 
-    # What the owner sees: the current result, overridden by labels. Only pipeline/outcomes.py writes these.
+    # What the owner sees: the current result, overridden by labels. Only pipeline/publish.py writes these.
     outcome = models.CharField(_("outcome"), max_length=12, choices=Outcome, default=Outcome.PENDING)
     word = models.ForeignKey(
         Word, models.SET_NULL, null=True, blank=True, related_name="+", db_index=False, verbose_name=_("word")

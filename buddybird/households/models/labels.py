@@ -6,10 +6,10 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.immutable import WrittenOnce
 from buddybird.households.models.accounts import User
 from buddybird.households.models.clips import Clip, Outcome
 from buddybird.households.models.words import Word
-from buddybird.immutable import WrittenOnce
 
 
 class LabelQuerySet(models.QuerySet["Label"]):
@@ -18,7 +18,7 @@ class LabelQuerySet(models.QuerySet["Label"]):
 
 
 class Label(WrittenOnce):
-    """What staff, or an imported manifest, say a clip or a stretch of it is. See `pipeline.labels.add_label`."""
+    """What staff, or an imported manifest, say a clip or a stretch of it is. See `labelling.labels.add_label`."""
 
     class Kind(models.TextChoices):
         MIMIC = "mimic", _("mimic")

@@ -1,4 +1,4 @@
-"""Running totals, so that a report takes no longer for a million clips. Only households/tallies.py writes them."""
+"""Running totals, so that a report takes no longer for a million clips. Only progress/tallies.py writes them."""
 
 from datetime import date, timedelta
 
@@ -48,7 +48,7 @@ class WordTally(Tally):
     key = models.CharField(max_length=300)
     text = models.CharField(max_length=100)
     mimics = models.IntegerField(default=0)
-    # The evidence that households/learning.py weighs.
+    # The evidence that progress/learning.py weighs.
     praised = models.IntegerField(default=0)
     tried = models.IntegerField(default=0)
     margin = models.FloatField(default=0)

@@ -6,9 +6,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.common.spelling import MAX_KEY_LENGTH, guess_language, language_of, tidy, word_key
 from buddybird.households.models.accounts import Household
 from buddybird.households.models.recordings import Recording
-from buddybird.spelling import MAX_KEY_LENGTH, guess_language, language_of, tidy, word_key
 
 
 class Word(models.Model):
@@ -71,7 +71,7 @@ class Reference(Recording):
     )
     cut_start = models.FloatField(null=True, editable=False)  # Seconds into that clip, where they are known.
     size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
-    # [start, end] of each saying of the word in a recording. Null until it is searched: see pipeline/takes.py.
+    # [start, end] of each saying of the word in a recording. Null until it is searched: see enrolment/takes.py.
     takes = models.JSONField(null=True, editable=False)
     corrected = models.BooleanField(default=False, editable=False)  # Its owner set the takes.
     warnings = models.JSONField(default=list, blank=True, editable=False)  # Codes.
@@ -96,7 +96,7 @@ class Reference(Recording):
 
 
 class Loan(models.Model):
-    """Whether a stranger's take sounds like the borrower's word. See pipeline/loans.py."""
+    """Whether a stranger's take sounds like the borrower's word. See enrolment/shared_takes.py."""
 
     word = models.ForeignKey(Word, models.CASCADE, related_name="+", db_index=False)
     digest = models.CharField(max_length=64)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from django.db import migrations
 from django.db.models import F
 
-from buddybird.spelling import guess_language, language_of, tidy, word_key
+from buddybird.common.spelling import guess_language, language_of, tidy, word_key
 
 
 def merge_spellings(apps, schema_editor):

@@ -1,8 +1,8 @@
-"""Fill in what clips and feedback now say, and leave to pipeline/upgrade.py the households that count differently."""
+"""Fill in what clips and feedback now say, and leave to ops/upgrade.py the households that count differently."""
 
 from django.db import migrations
 
-from buddybird.spelling import word_key
+from buddybird.common.spelling import word_key
 
 
 def count_utterances(apps, schema_editor):

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from buddybird.spelling import language_of
+from buddybird.common.spelling import language_of
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.contract import Synthesiser
 from buddybird.voices.errors import VoiceError
@@ -15,7 +15,7 @@ ALLOWED_POINTS = 15.0
 MOST_FORGIVEN = 10.0
 
 
-class Trial(NamedTuple):
+class VoiceTrial(NamedTuple):
     speaker: str
     language: str
     accent: str
@@ -44,16 +44,16 @@ class Hearing:
 
 def plan_trials(
     voice: Synthesiser, speakers: Collection[str] = (), languages: Collection[str] = (), foreign_accents: bool = False
-) -> list[Trial]:
+) -> list[VoiceTrial]:
     """Each speaker in each language as natives speak it, and if asked in the speaker's own accent too."""
     trials = []
     for speaker, own_accent in sorted(voice.speakers.items()):
         for accent in voice.accents:
             language = language_of(accent)
             if language in PHRASES and speaker in (speakers or [speaker]) and language in (languages or [language]):
-                trials.append(Trial(speaker, language, accent))
+                trials.append(VoiceTrial(speaker, language, accent))
                 if foreign_accents:
-                    trials.append(Trial(speaker, language, own_accent))
+                    trials.append(VoiceTrial(speaker, language, own_accent))
     if not trials:
         offers = f"{', '.join(sorted(voice.speakers))} in {', '.join(voice.accents)}"
         raise VoiceError("nothing_to_test", f"Nothing to test: it has {offers}, and the test has {', '.join(PHRASES)}.")

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.fitted import pack_arrays, unpack_arrays
-from buddybird.spelling import language_of
+from buddybird.common.spelling import language_of
+from buddybird.fitting.fitted import pack_arrays, unpack_arrays
 from buddybird.voices.corpus.manifest import TEST, Line
 from buddybird.voices.corpus.speech import read_speech
 

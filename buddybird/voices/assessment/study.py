@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.spelling import language_of
+from buddybird.common.spelling import language_of
 from buddybird.voices.assessment.error_rate import character_error_rate
-from buddybird.voices.assessment.hearing import Hearing, Trial
+from buddybird.voices.assessment.hearing import Hearing, VoiceTrial
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.assessment.recordings import Recorded
-from buddybird.voices.assessment.voiceprints import Voiceprints, installed_weights, unit
+from buddybird.voices.assessment.voiceprints import SpeakerEncoder, installed_weights, unit
 from buddybird.voices.contract import Delivery, Synthesiser
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.mel import griffin_lim, mel_spectrogram
@@ -38,9 +38,9 @@ class Study:
         self._recogniser = recogniser
         self._vocoded = cache(self._vocode)
         weights = installed_weights()
-        self._voiceprints = Voiceprints(weights) if weights else None
+        self._voiceprints = SpeakerEncoder(weights) if weights else None
 
-    def hear(self, trial: Trial) -> tuple[Hearing, list[Sample]]:
+    def hear(self, trial: VoiceTrial) -> tuple[Hearing, list[Sample]]:
         language, delivery = trial.language, Delivery(trial.speaker, trial.accent)
         texts, real = PHRASES[language], self._held_out(language)
         phrases = self._say(PHRASE, texts, pronounce_all(texts, language), language, delivery)

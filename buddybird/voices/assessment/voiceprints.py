@@ -22,7 +22,7 @@ def installed_weights() -> Path | None:
         return None
 
 
-class Voiceprints:
+class SpeakerEncoder:
     def __init__(self, weights: Path) -> None:
         self._layers = torch.nn.ModuleDict({"lstm": torch.nn.LSTM(40, 256, 3), "linear": torch.nn.Linear(256, 256)})
         state = torch.load(weights, map_location="cpu", weights_only=True)["model_state"]

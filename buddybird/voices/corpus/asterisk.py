@@ -10,7 +10,7 @@ import av
 import numpy as np
 
 from buddybird.audio.decode import Samples
-from buddybird.spelling import language_of
+from buddybird.common.spelling import language_of
 from buddybird.voices.corpus.manifest import TEST, Line, split_for
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text.pronounce import split_words

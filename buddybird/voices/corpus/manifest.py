@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 
-from buddybird.spelling import language_of
-from buddybird.spreadsheets import SheetError, read_rows
+from buddybird.common.spelling import language_of
+from buddybird.common.spreadsheets import SheetError, read_rows
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text import ipa
 from buddybird.voices.text.pronounce import pronounce_all, split_words

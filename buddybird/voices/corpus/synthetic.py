@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples, decode
+from buddybird.common.spelling import language_of
 from buddybird.encoders.download import hub_file
-from buddybird.spelling import language_of
 from buddybird.voices import piper
 from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.contract import Delivery

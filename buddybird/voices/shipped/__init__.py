@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from buddybird.audio.decode import Samples
-from buddybird.spelling import guess_language
+from buddybird.common.spelling import guess_language
 from buddybird.voices.assessment.hearing import Hearing
 from buddybird.voices.bundle import Bundle
 from buddybird.voices.contract import Synthesiser

@@ -35,8 +35,8 @@ class Command(BaseCommand):
         parser.add_argument("--trials", type=Path, metavar="OUT.csv", help="write every trial's score")
 
     def handle(self, *args: Any, trials: Path | None, **options: Any) -> None:
+        from buddybird.common.spreadsheets import write_rows
         from buddybird.encoders.download import ModelError
-        from buddybird.spreadsheets import write_rows
         from evaluation.study.report import as_text
 
         if options["fit"] and options["recipe"]:
@@ -58,7 +58,7 @@ class Command(BaseCommand):
     def evaluate(self, options: dict[str, Any]) -> "Evaluation":
         from buddybird.encoders.encoder import Encoder
         from buddybird.encoders.presets import parse_encoder
-        from buddybird.labelled import progress_bar
+        from buddybird.fitting.examples import progress_bar
         from buddybird.manifests import read_examples
         from evaluation.study.evaluate import evaluate_engine, evaluate_recipe
         from evaluation.study.hardware import use_gpu_if_any
@@ -86,7 +86,7 @@ class Command(BaseCommand):
         from buddybird.encoders.encoder import Encoder
         from buddybird.encoders.presets import SHIPPED
         from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
-        from buddybird.labelled import progress_bar
+        from buddybird.fitting.examples import progress_bar
         from buddybird.manifests import read_examples
         from gating.fitting import fit_gate
         from judging.fitting import fit_judge

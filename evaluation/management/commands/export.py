@@ -16,9 +16,9 @@ class Command(BaseCommand):
         parser.add_argument("--dataset", metavar="NAME", help="a frozen dataset, by name or number, with its split")
 
     def handle(self, *args: Any, target: Path, dataset: str | None, **options: Any) -> None:
+        from buddybird.common.outages import StorageOutage
+        from buddybird.common.refusal import Refusal
         from buddybird.households.models import Clip, Household
-        from buddybird.outages import StorageOutage
-        from buddybird.refusal import Refusal
         from evaluation.datasets.exporting import MANIFEST, exported_files
         from evaluation.datasets.freezing import held_items, labelled_items, left_out
         from evaluation.models import Dataset

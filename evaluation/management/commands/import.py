@@ -20,8 +20,8 @@ class Command(BaseCommand):
         parser.add_argument("--name", default="", help="the dataset's name; default: the manifests' names")
 
     def handle(self, *args: Any, manifest: Path, test: Path | None, name: str, **options: Any) -> None:
-        from buddybird.labelled import progress_bar
-        from buddybird.outages import StorageOutage
+        from buddybird.common.outages import StorageOutage
+        from buddybird.fitting.examples import progress_bar
         from evaluation.datasets.importing import import_manifests, unpacked
 
         call_command("migrate", interactive=False, verbosity=0)

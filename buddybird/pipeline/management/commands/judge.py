@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from buddybird.common.spelling import word_key
 from buddybird.engine.results import REASONS, Utterance, Verdict
-from buddybird.spelling import word_key
 
 if TYPE_CHECKING:
     from buddybird.audio.decode import Samples

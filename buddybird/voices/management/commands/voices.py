@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management import CommandError, call_command
 
-from buddybird.commands import TalkingCommand
-from buddybird.home import home
-from buddybird.refusal import Refusal
+from buddybird.common.commands import TalkingCommand
+from buddybird.common.home import home
+from buddybird.common.refusal import Refusal
 from buddybird.registry.models import Kind, ModelVersion
 from buddybird.voices.assessment.hearing import DEFAULT_RECOGNISER, plan_trials
 from buddybird.voices.models import HeldOutSet, Voice

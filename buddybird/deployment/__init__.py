@@ -1,0 +1,1 @@
+"""Changing which models serve: promotion, rollback, shadows, and judging old clips again."""

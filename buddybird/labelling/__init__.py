@@ -1,0 +1,1 @@
+"""What people say about a judged clip: staff's labels and owners' feedback."""

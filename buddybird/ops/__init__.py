@@ -1,0 +1,1 @@
+"""Running an installation: serve, health, metrics, backup, housekeeping and the drill."""

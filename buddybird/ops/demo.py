@@ -1,0 +1,66 @@
+"""The practice flock as a household, for a newcomer to look at."""
+
+from pathlib import Path
+
+from django.db.models import QuerySet
+
+from buddybird.accounts.users import DEMO_EMAIL, register
+from buddybird.common.spelling import word_key
+from buddybird.households.models import Bird, Clip, Household, User, Word
+from buddybird.households.recordings import Upload
+from buddybird.ops.staff import new_password
+from buddybird.pipeline.submit import submit_clip
+from buddybird.practice.demo import demo_clips, demo_references
+from buddybird.teaching.references import add_reference
+from buddybird.teaching.words import add_word
+
+SOURCE = "The practice flock"
+
+
+def create_demo_account() -> str | None:
+    """The new account's password, or None if it exists."""
+    if User.objects.filter(email=DEMO_EMAIL).exists():
+        return None
+    password = new_password()
+    register(email=DEMO_EMAIL, password=password, name="Demo", research=True)
+    return password
+
+
+def load_demo() -> QuerySet[Clip]:
+    """Teach the demo household its words and upload its clips. Only what is missing is added."""
+    household = Household.objects.get(memberships__user__email=DEMO_EMAIL)
+    bird = household.birds.first() or Bird.objects.create(household=household, name="Kiwi", species="budgerigar")
+
+    def word(text: str) -> Word:
+        return household.words.filter(key=word_key(text)).first() or add_word(household=household, text=text)
+
+    for text, paths in demo_references().items():
+        taught = word(text)
+        for path in paths[taught.references.count() :]:
+            add_reference(word=taught, upload=_upload(path), simulated=True, source=SOURCE)
+    for number, clip in enumerate(demo_clips(), 1):
+        submit_clip(
+            household=household,
+            upload=_upload(clip.path),
+            client_id=f"demo-{number}",
+            bird=bird,
+            named_word=word(clip.word) if clip.word else None,
+            simulated=True,
+            source=SOURCE,
+            note=clip.path.name,
+        )
+    return household.clips.filter(source=SOURCE).order_by("created_at")
+
+
+def describe(clip: Clip) -> str:
+    heard = ", ".join(
+        f"{utterance.word_text}{mark} (score {utterance.score:.2f}, {utterance.start:.1f} to {utterance.end:.1f} s)"
+        for utterances, mark in ((clip.mimics, ""), (clip.maybes, "?"))
+        for utterance in utterances.exclude(score=None)
+    )
+    return f"  {clip.note:<32} {clip.outcome:<13} {heard}".rstrip()
+
+
+def _upload(path: Path) -> Upload:
+    with path.open("rb") as file:
+        return Upload(file)

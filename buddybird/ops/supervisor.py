@@ -1,0 +1,70 @@
+"""One machine's whole installation: the web server, both workers and the clock."""
+
+import socket
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from celery.beat import EmbeddedService
+from django.conf import settings
+from django.db import close_old_connections
+
+from buddybird.celery import app
+from buddybird.common.outages import DATABASE_OUTAGES
+from buddybird.ops import roles
+from buddybird.ops.processes import Child, stop
+from buddybird.pipeline.models import Heartbeat
+
+WATCH_SECONDS = 0.1
+
+
+class Supervisor:
+    def __init__(self, listener: socket.socket, say: Callable[[str], None]) -> None:
+        self._listener = listener
+        self._say = say
+        self._children: list[Child] = []
+        self._task: Child | None = None
+
+    def start_web(self, allowed_hosts: list[str]) -> None:
+        self._forget_clip_worker()
+        with app.connection_for_write() as connection, suppress(*connection.connection_errors):
+            # The embedded broker creates its tables and queues on first use, which children must not race to do.
+            for queue in roles.QUEUES:
+                app.amqp.queues[queue](connection.channel()).declare()
+        descriptor = self._listener.fileno()
+        env = {"BUDDYBIRD_ALLOWED_HOSTS": ",".join(allowed_hosts)}
+        self._children.append(Child("web server", roles.web(descriptor), env=env, sockets=[descriptor]))
+
+    def run_command(self, *arguments: str) -> int:
+        """Run a management command apart, so that what it loads is freed afterwards. Returns its exit status."""
+        self._task = Child(arguments[0], ["buddybird", *arguments])
+        return self._task.process.wait()
+
+    def start_workers(self) -> None:
+        for name, queue in (("clip worker", "clips"), ("evaluation worker", "evaluation")):
+            self._children.append(Child(name, roles.worker(queue), env=roles.CELERY_ENV))
+        EmbeddedService(app, thread=True, scheduler_cls=settings.CELERY_BEAT_SCHEDULER).start()
+
+    def watch(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Start again whatever dies."""
+        while True:
+            with suppress(*DATABASE_OUTAGES):
+                if until():
+                    return
+            for child in self._children:
+                if child.needs_restart():
+                    with suppress(OSError):  # The log may lie on a disk that is full.
+                        self._say(f"The {child.name} stopped (status {child.process.returncode}); starting it again.")
+                    if child.name == "clip worker":
+                        self._forget_clip_worker()
+                    child.restart()
+            close_old_connections()
+            time.sleep(WATCH_SECONDS)
+
+    def stop(self) -> None:
+        stop([*self._children, *([self._task] if self._task and self._task.process.poll() is None else [])])
+        self._forget_clip_worker()
+
+    def _forget_clip_worker(self) -> None:
+        with suppress(*DATABASE_OUTAGES):
+            Heartbeat.objects.filter(worker=roles.worker_name("clips")).delete()

@@ -1,0 +1,23 @@
+from knox.models import AuthToken
+
+from buddybird.accounts.erasure import finish_erasures
+from buddybird.accounts.outbox import discard_lapsed_mail
+from buddybird.api.models import Spending
+from buddybird.celery import app, send_on_commit
+from buddybird.households.expiry import expire_audio
+from buddybird.households.models import Invitation
+from buddybird.ops.clock import believed_now
+
+SHIFT_SECONDS = 20
+
+
+@app.task(name="api.tidy")
+def tidy() -> None:
+    """Delete what owners were promised would go, and what has lapsed."""
+    now = believed_now()
+    Spending.objects.filter(ends_at__lt=now).delete()
+    AuthToken.objects.filter(expiry__lt=now).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
+    discard_lapsed_mail()
+    if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS, due_by=now):
+        send_on_commit(tidy)

@@ -1,0 +1,1 @@
+"""What a bird has said over time: tallies, learning states and the report."""

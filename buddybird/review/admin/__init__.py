@@ -1,1 +1,0 @@
-from buddybird.review.admin import clips, listens, words  # noqa: F401

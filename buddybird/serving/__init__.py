@@ -1,1 +1,0 @@
-"""Running a whole installation from one command."""

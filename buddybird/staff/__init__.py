@@ -1,0 +1,1 @@
+"""The staff's pages in Django admin."""

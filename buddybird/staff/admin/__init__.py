@@ -1,0 +1,1 @@
+from buddybird.staff.admin import clips, households, listens, words  # noqa: F401
