@@ -16,6 +16,7 @@ from buddybird.ops.tasks import tidy
 from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
 
+pytestmark = pytest.mark.usefixtures("own_files")
 HOUR, YEAR = timedelta(hours=1), timedelta(days=365)
 STEP = timedelta(minutes=30)
 

@@ -15,6 +15,7 @@ from buddybird.common.logs import JsonLines
 from buddybird.ops.health import prove_writable
 from buddybird.pipeline.models import Heartbeat
 
+pytestmark = pytest.mark.usefixtures("own_files")
 PROBES = ("/livez", "/readyz", "/healthz")
 PRODUCTION = {
     "BUDDYBIRD_ALLOWED_HOSTS": "birds.example.com",
