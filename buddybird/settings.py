@@ -109,9 +109,7 @@ if _database["ENGINE"].endswith("sqlite3"):
 else:
     # A server that has gone silent must become an error, or the worker would wait for ever.
     _patience = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "tcp_user_timeout": 20_000}
-    # Only buddybird/prepared.py uses the kind of cursor that prepares statements.
-    _preparing = {"prepare_threshold": 0 if env.flag("BUDDYBIRD_PREPARED_STATEMENTS", True) else None}
-    _database["OPTIONS"] = _patience | _preparing | _database.get("OPTIONS", {})
+    _database["OPTIONS"] = _patience | _database.get("OPTIONS", {})
     _database["DISABLE_SERVER_SIDE_CURSORS"] = True  # A pooler may send a cursor's next fetch to another connection.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

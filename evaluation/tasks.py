@@ -7,8 +7,9 @@ from buddybird.celery import app, send_on_commit
 from buddybird.deployment.shadow import run_shadow
 from buddybird.pipeline.tasks import SHIFT_SECONDS, waits_out_outages
 from evaluation.datasets import erasure
-from evaluation.jobs.queue import end_leases_of, requeue_overdue, wake_workers
+from evaluation.jobs.queue import requeue_overdue, wake_workers
 from evaluation.jobs.worker import JobWorker
+from evaluation.models import Chunk
 
 _worker_named = cache(JobWorker)
 
@@ -38,5 +39,5 @@ def tidy() -> None:
 @signals.worker_ready.connect
 def resume(sender: Any, **_: Any) -> None:
     if "evaluation" in app.amqp.queues.consume_from:
-        waits_out_outages(end_leases_of)(sender.hostname)
+        waits_out_outages(Chunk.end_leases_of)(sender.hostname)
         wake_workers()

@@ -1,7 +1,5 @@
 from contextlib import suppress
-from datetime import datetime
 
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from knox.auth import TokenAuthentication
@@ -14,20 +12,15 @@ from rest_framework.request import Request
 from buddybird.api import rates
 from buddybird.common.outages import DATABASE_OUTAGES
 from buddybird.households.models import Household, Membership, User
-from buddybird.prepared import prepared_select
-
-
-@prepared_select
-def _valid_tokens(*, digest: str, now: datetime) -> QuerySet[AuthToken]:
-    return AuthToken.objects.select_related("user__membership__household").filter(digest=digest, expiry__gt=now)
 
 
 class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, token: bytes) -> tuple[User, AuthToken]:
         """In one query, household included. Knox's own takes four, and reads every token of the account."""
-        if not (found := _valid_tokens(digest=hash_token(token.decode("latin-1")), now=timezone.now())):
+        valid = AuthToken.objects.select_related("user__membership__household").filter(expiry__gt=timezone.now())
+        if not (found := valid.filter(digest=hash_token(token.decode("latin-1"))).first()):
             raise AuthenticationFailed(_("Invalid token."))
-        user, row = self.validate_user(found[0])
+        user, row = self.validate_user(found)
         with suppress(*DATABASE_OUTAGES):  # A database that cannot be written may still be read.
             self.renew_token(row)
             rates.REQUESTS.spend(user.id)

@@ -1,9 +1,8 @@
 """A clip as its owner sends it and sees it."""
 
-from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Model, Prefetch
+from django.db.models import Prefetch
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -11,7 +10,6 @@ from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink, CaptureTime, OwnedId, StatedBoolean
 from buddybird.api.schema import ProblemSerializer
 from buddybird.api.writes import written
-from buddybird.households.links import signed_link
 from buddybird.households.locks import Gone
 from buddybird.households.models import Bird, Clip, Feedback, Maybe, Mimic, Word
 from buddybird.households.recordings import Upload
@@ -19,8 +17,6 @@ from buddybird.pipeline.models import Result
 from buddybird.pipeline.reasons import explain
 from buddybird.pipeline.submit import submit_clip
 from buddybird.registry.models import OperatingPoint
-from gating.models import GateResult
-from judging.models import Judgement
 
 # Operating points are few, so they are fetched once for a page, not joined to each row.
 _POINTS = OperatingPoint.objects.select_related("version", "policy").defer("version__spec")
@@ -60,7 +56,7 @@ def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
         field = "bird" if isinstance(gone.row, Bird) else "word"
         unknown = OwnedId.default_error_messages["does_not_exist"]
         raise serializers.ValidationError({field: [str(unknown)]}, "does_not_exist") from None
-    return 201 if is_new else 200, ClipSerializer(clip, context={"request": request, "just_added": is_new}).data
+    return 201 if is_new else 200, ClipSerializer(clip, context={"request": request}).data
 
 
 class MatchSerializer(serializers.ModelSerializer):
@@ -70,8 +66,13 @@ class MatchSerializer(serializers.ModelSerializer):
         read_only_fields = fields
 
 
+class ReasonSerializer(ProblemSerializer):
+    def get_attribute(self, instance: Clip | Maybe) -> dict[str, str] | None:
+        return {"code": instance.reason, "message": explain(instance.reason)} if instance.reason else None
+
+
 class MaybeSerializer(serializers.ModelSerializer):
-    reason = ProblemSerializer(read_only=True, allow_null=True, help_text="What is in doubt.")
+    reason = ReasonSerializer(read_only=True, allow_null=True, help_text="What is in doubt.")
 
     class Meta:
         model = Maybe
@@ -79,14 +80,17 @@ class MaybeSerializer(serializers.ModelSerializer):
 
 
 class VersionSerializer(serializers.Serializer):
-    version = serializers.IntegerField()
-    title = serializers.CharField()
-    policy = serializers.CharField()
+    version = serializers.IntegerField(source="point.version_id")
+    title = serializers.CharField(source="point.version.title")
+    policy = serializers.CharField(source="point.policy.name")
 
 
 class VersionsSerializer(serializers.Serializer):
     gate = VersionSerializer(allow_null=True)
-    judge = VersionSerializer(allow_null=True)
+    judge = VersionSerializer(source="judgement", allow_null=True)
+
+    def get_attribute(self, instance: Clip) -> Result | None:
+        return next((result for result in instance.results.all() if result.state == Result.State.CURRENT), None)
 
 
 class FeedbackSerializer(serializers.ModelSerializer):
@@ -97,55 +101,24 @@ class FeedbackSerializer(serializers.ModelSerializer):
         model = Feedback
         fields = ["right", "note", "submit"]
 
-
-_COLUMNS = (
-    *("id", "bird", "named_word", "client_id", "captured_at", "created_at", "duration", "outcome"),
-    *(*MatchSerializer.Meta.fields, "reviewed", "kept", "submitted", "expires_at"),
-)
+    def get_attribute(self, instance: Clip) -> Feedback | None:
+        return instance.feedback if hasattr(instance, "feedback") and instance.feedback.current else None
 
 
 class ClipSerializer(serializers.ModelSerializer):
     audio_url = AudioLink()
-    matches = MatchSerializer(many=True, read_only=True, help_text="Each utterance of a word, in time order.")
+    matches = MatchSerializer(
+        source="mimics", many=True, read_only=True, help_text="Each utterance of a word, in time order."
+    )
     maybes = MaybeSerializer(many=True, read_only=True, help_text="Utterances in doubt. Never praise one.")
-    reason = ProblemSerializer(read_only=True, allow_null=True, help_text="Why the clip is no mimic.")
+    reason = ReasonSerializer(read_only=True, allow_null=True, help_text="Why the clip is no mimic.")
     feedback = FeedbackSerializer(read_only=True, allow_null=True, help_text="Null if the verdict has changed since.")
     versions = VersionsSerializer(read_only=True, allow_null=True, help_text="The models behind the current result.")
 
     class Meta:
         model = Clip
-        fields = read_only_fields = [*_COLUMNS, "matches", "maybes", "reason", "versions", "feedback", "audio_url"]
-
-    def to_representation(self, instance: Clip) -> dict[str, Any]:
-        # The fields above only make the schema: building them would take a fifth of an upload's time.
-        shown: dict[str, Any] = columns(instance, _COLUMNS) | {"matches": [], "maybes": []}
-        shown |= {"reason": _reason(instance.reason), "versions": None, "feedback": None}
-        shown["audio_url"] = signed_link(self.context["request"], instance)
-        if self.context.get("just_added"):
-            return shown
-        shown["matches"] = [columns(mimic, MatchSerializer.Meta.fields) for mimic in instance.mimics.all()]
-        shown["maybes"] = [
-            columns(maybe, MaybeSerializer.Meta.fields) | {"reason": _reason(maybe.reason)}
-            for maybe in instance.maybes.all()
+        fields = read_only_fields = [
+            *("id", "bird", "named_word", "client_id", "captured_at", "created_at", "duration", "outcome"),
+            *(*MatchSerializer.Meta.fields, "reviewed", "kept", "submitted", "expires_at"),
+            *("matches", "maybes", "reason", "versions", "feedback", "audio_url"),
         ]
-        if hasattr(instance, "feedback") and instance.feedback.current:
-            shown["feedback"] = columns(instance.feedback, ("right", "note"))
-        for result in instance.results.all():
-            if result.state == Result.State.CURRENT:
-                shown["versions"] = {"gate": _version(result.gate), "judge": _version(result.judgement)}
-        return shown
-
-
-def columns(row: Model, names: Iterable[str]) -> dict[str, Any]:
-    """A foreign key as its id."""
-    return {name: row.serializable_value(name) for name in names}
-
-
-def _reason(code: str) -> dict[str, str] | None:
-    return {"code": code, "message": explain(code)} if code else None
-
-
-def _version(stage: GateResult | Judgement | None) -> dict[str, Any] | None:
-    if stage is None:
-        return None
-    return {"version": stage.point.version_id, "title": stage.point.version.title, "policy": stage.point.policy.name}

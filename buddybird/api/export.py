@@ -11,7 +11,6 @@ from uuid import UUID
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Model, Prefetch, QuerySet
 
-from buddybird.api.clips import columns
 from buddybird.api.paging import OldestFirst
 from buddybird.common.outages import read_stored
 from buddybird.households.models import Clip, Label, Membership, Recording, Reference
@@ -137,7 +136,8 @@ def _walk(rows: QuerySet) -> Iterator[Any]:
 
 
 def _pick(row: Model, names: str) -> dict[str, Any]:
-    return columns(row, names.split())
+    """A foreign key as its id."""
+    return {name: row.serializable_value(name) for name in names.split()}
 
 
 def _path(recording: Recording) -> str:

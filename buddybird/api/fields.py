@@ -1,10 +1,9 @@
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
-from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Model, QuerySet
+from django.db.models import Model
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from drf_spectacular.types import OpenApiTypes
@@ -14,7 +13,6 @@ from rest_framework.fields import empty
 
 from buddybird.api.access import household_of
 from buddybird.households.links import signed_link
-from buddybird.prepared import prepared_select
 
 _EARLIEST, _LATEST = datetime(1900, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
 
@@ -31,14 +29,9 @@ class OwnedId(serializers.PrimaryKeyRelatedField):
 
     def to_internal_value(self, data: Any) -> Model:
         pk = serializers.UUIDField().to_internal_value(data)
-        if found := _owned(self.model, household=household_of(self.context["request"]).id, pk=pk):
-            return found[0]
+        if found := self.model._default_manager.filter(household=household_of(self.context["request"]), pk=pk).first():
+            return found
         self.fail("does_not_exist")
-
-
-@prepared_select
-def _owned(model: type[Model], *, household: UUID, pk: UUID) -> QuerySet:
-    return model._default_manager.filter(household=household, pk=pk)
 
 
 class LocalTime(serializers.DateTimeField):

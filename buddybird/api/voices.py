@@ -15,7 +15,7 @@ from rest_framework.viewsets import GenericViewSet
 
 from buddybird.api.access import household_of
 from buddybird.api.schema import ProblemSerializer
-from buddybird.api.views.base import DestroyMixin, OldestFirst, RecordingViewSet, validated
+from buddybird.api.views.base import OldestFirst, RecordingViewSet, validated
 from buddybird.common.leases import Status
 from buddybird.common.refusal import Refusal
 from buddybird.common.spelling import language_of
@@ -140,7 +140,7 @@ class VoiceViewSet(mixins.ListModelMixin, GenericViewSet):
         return Voice.objects.listed().filter(**({"language": language} if language else {}))
 
 
-class PromptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin, RecordingViewSet):
+class PromptViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, RecordingViewSet):
     """The word spoken by a synthetic voice, to play to the bird."""
 
     household_path = "word__household"

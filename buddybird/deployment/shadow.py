@@ -11,8 +11,9 @@ from django.utils import timezone
 from buddybird.common.outages import OUTAGES
 from buddybird.deployment.promotion import check_servable
 from buddybird.households.models import Clip, Outcome
-from buddybird.pipeline.detect import add_result, assess, gather, record
+from buddybird.pipeline.detect import detect
 from buddybird.pipeline.models import Result
+from buddybird.pipeline.publish import add_result, record
 from buddybird.registry.loading import LoadedModels, deployed_points, load_models
 from buddybird.registry.models import Deployment, Kind, OperatingPoint
 
@@ -66,9 +67,9 @@ def run_shadow(seconds: float) -> bool:
 
 
 def _judge_in_shadow(live: Result, loaded: LoadedModels, since: datetime) -> None:
-    clip, assessment, failure = live.clip, None, ""
+    clip, detection, failure = live.clip, None, ""
     try:
-        assessment = assess(gather(clip, loaded))
+        detection = detect(clip, loaded)
     except OUTAGES:
         raise
     except Exception as error:
@@ -80,11 +81,11 @@ def _judge_in_shadow(live: Result, loaded: LoadedModels, since: datetime) -> Non
             return
         if shadow_since() != since or shadow_results().filter(clip=clip).exists():
             return
-        if not assessment:
+        if not detection:
             add_result(clip, state=Result.State.SHADOW, outcome=Outcome.FAILED, error=failure, disagrees=True)
             return
-        said = (assessment.verdict.outcome, {match.word for match in assessment.verdict.matches})
-        record(clip, assessment, state=Result.State.SHADOW, disagrees=said != (live.outcome, set(praised_words(live))))
+        said = (detection.verdict.outcome, {match.word for match in detection.verdict.matches})
+        record(clip, detection, state=Result.State.SHADOW, disagrees=said != (live.outcome, set(praised_words(live))))
 
 
 def praised_words(result: Result) -> list[str]:

@@ -14,7 +14,6 @@ from buddybird.enrolment.shared_takes import SharedTake, answers_to, compare
 from buddybird.enrolment.takes import Take, find_missing_takes, takes_of
 from buddybird.households.models import Clip, KnownVoice, Reference, Word
 from buddybird.households.pool import POOL_SIZE, pooled
-from buddybird.prepared import prepared_select
 from buddybird.registry.loading import LoadedModels
 from judging.words import EncodedReference, TaughtWord
 
@@ -70,7 +69,7 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
 
     Only cheap queries, in a stable order: it runs again inside the commit, to see that nothing changed.
     """
-    rows = _words_and_references(household=clip.household_id)
+    rows = list(_words_and_references(clip.household_id))
     taught = list({row.id: row for row in rows}.values())
     own: dict[tuple[UUID, str], list[Take]] = defaultdict(list)
     for row in rows:
@@ -123,8 +122,7 @@ def enrol(vocabulary: Vocabulary, loaded: LoadedModels) -> Enrolment:
     return loaded.engine.enrol(words, people=people, bird=bird)
 
 
-@prepared_select
-def _words_and_references(*, household: UUID) -> QuerySet[Word, Any]:
+def _words_and_references(household: UUID) -> QuerySet[Word, Any]:
     words = Word.objects.filter(household=household)
     return words.order_by("created_at", "id", "references__created_at", "references__id").values_list(
         "id", "key", "text", "spoken_in", "references__id", "references__origin", "references__takes", named=True

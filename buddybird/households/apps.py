@@ -7,5 +7,4 @@ class HouseholdsConfig(AppConfig):
     verbose_name = _("Households")
 
     def ready(self) -> None:
-        from buddybird.accounts import erasure  # noqa: F401
-        from buddybird.households import receivers  # noqa: F401
+        from buddybird.households import cleanup  # noqa: F401

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from buddybird.common.refusal import Refusal
-from buddybird.households.models import ChangeCounter, Clip, Household
+from buddybird.households.models import ChangeCounter, Clip, DeletedClip, Household
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,13 @@ def announce(*, household_id: UUID, clip_ids: Collection[UUID]) -> None:
     """Put these clips in the feed again. Each gets a number of its own, since a page may end after any."""
     last = ChangeCounter.advance(household_id, by=len(clip_ids))
     Clip.objects.bulk_update([Clip(id=key, change=last - back) for back, key in enumerate(clip_ids)], ["change"])
+
+
+def announce_deletions(*, household_id: UUID, clip_ids: Collection[UUID]) -> None:
+    last = ChangeCounter.advance(household_id, by=len(clip_ids))
+    DeletedClip.objects.bulk_create(
+        DeletedClip(household_id=household_id, clip_id=key, change=last - back) for back, key in enumerate(clip_ids)
+    )
 
 
 @transaction.atomic

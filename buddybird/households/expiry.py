@@ -5,21 +5,18 @@ from time import monotonic
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
-from django.dispatch import Signal
 from django.utils import timezone
 
-from buddybird.accounts.erasure import delete_audio
 from buddybird.common.batches import in_batches
 from buddybird.common.leases import Status
-from buddybird.households.models import ChangeCounter, Clip, Household, Outcome
+from buddybird.households.cleanup import delete_audio
+from buddybird.households.locks import lock_household
+from buddybird.households.models import Clip, Household, Outcome
 
 # A slip of the finger that stops sparing an old clip can be put right within this time.
 GRACE = timedelta(days=1)
 _BEING_JUDGED = (Status.QUEUED, Status.RUNNING)
-
-audio_expired = Signal()  # With `clip_id`, for whoever keeps something computed from that audio.
 
 
 def with_expiry_facts(clips: QuerySet[Clip]) -> QuerySet[Clip]:
@@ -65,18 +62,16 @@ def expire_audio(seconds: float, *, due_by: datetime) -> bool:
     return False
 
 
-@transaction.atomic
 def _settle(household_id: UUID, clip_id: UUID, due_by: datetime | None = None) -> None:
     """Decided afresh under the lock: the owner may just have kept the clip, or the operator lengthened the period."""
-    change = ChangeCounter.advance(household_id)
-    row = Clip.objects.filter(id=clip_id)
-    if not (clip := with_expiry_facts(row).first()):
-        return
-    expires_at = expiry_of(clip)
-    if expires_at and due_by and expires_at <= due_by and clip.status not in _BEING_JUDGED:
-        row.update(audio="", expires_at=None, change=change)
-        delete_audio(clip)
-        clip.voices.all().delete()
-        audio_expired.send(Clip, clip_id=clip_id)
-    else:
-        row.update(expires_at=expires_at, change=change)
+    with lock_household(household_id, must_exist=False) as change:
+        row = Clip.objects.filter(id=clip_id)
+        if not (clip := with_expiry_facts(row).first()):
+            return
+        expires_at = expiry_of(clip)
+        if expires_at and due_by and expires_at <= due_by and clip.status not in _BEING_JUDGED:
+            row.update(audio="", expires_at=None, change=change)
+            delete_audio(clip)
+            clip.voices.all().delete()
+        else:
+            row.update(expires_at=expires_at, change=change)

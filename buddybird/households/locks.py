@@ -21,14 +21,15 @@ class Gone(Refusal):
 
 
 @contextmanager
-def lock_household(household_id: UUID | None) -> Iterator[int]:
+def lock_household(household_id: UUID | None, *, must_exist: bool = True) -> Iterator[int]:
     """A transaction in which nobody else writes to the household. Yields the number of this change.
 
-    Presets have no household, so for them it is only a transaction.
+    It refuses a household that is erased, or being erased, if that `must_exist`. Presets have no household, so for
+    them it is only a transaction.
     """
     with transaction.atomic():
         change = ChangeCounter.advance(household_id) if household_id else 0
-        if household_id and not Household.objects.filter(id=household_id, erasing=False).exists():
+        if household_id and must_exist and not Household.objects.filter(id=household_id, erasing=False).exists():
             raise Refusal("no_household", _("This account belongs to no household."))
         yield change
 

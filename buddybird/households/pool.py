@@ -6,7 +6,7 @@ A pooled reference has its word's key in `pool_key`. Few are marked, so that fin
 
 from django.db.models import Q, QuerySet
 
-from buddybird.households.models import Household, Reference
+from buddybird.households.models import Household, Reference, Word
 
 POOL_SIZE = 20
 
@@ -26,6 +26,12 @@ def fill_pool(key: str, language: str) -> None:
     unmarked = usable.filter(word__key=key, pool_key="").values_list("id", flat=True)
     chosen = [*unmarked.filter(word__household=None), *unmarked.filter(word__household__sharing=True)[:room]]
     Reference.objects.filter(id__in=chosen).update(pool_key=key)
+
+
+def offer_to_pool(word: Word) -> None:
+    """Call it when the word has a new recording."""
+    if not word.household or word.household.sharing:
+        fill_pool(word.key, word.spoken_in)
 
 
 def follow_sharing(household: Household) -> None:

@@ -7,6 +7,9 @@ from buddybird.households.locks import require
 from buddybird.households.models import Clip, Feedback, Outcome, User
 from buddybird.pipeline.annotation import annotate
 from buddybird.pipeline.publish import publishing, words_shown
+from buddybird.pipeline.triage import undisputed_reason
+from buddybird.review import queue
+from buddybird.review.models import Reason
 
 
 def give_feedback(*, clip: Clip, user: User, right: bool, note: str = "", submit: bool = False) -> None:
@@ -19,13 +22,15 @@ def give_feedback(*, clip: Clip, user: User, right: bool, note: str = "", submit
         about = {"outcome": shown.outcome, "words": sorted(words_shown(shown)), "current": True}
         opinion = about | {"user": user, "right": right, "note": note}
         Feedback.objects.update_or_create(clip=clip, defaults=opinion)
+        _set_dispute(clip, disputed=not right)
         if submit:
             _set_flags(clip, {"submitted": True})
 
 
 def withdraw_feedback(*, clip: Clip) -> None:
     with publishing(clip):
-        Feedback.objects.filter(clip=clip).delete()
+        if Feedback.objects.filter(clip=clip).delete()[0]:
+            _set_dispute(clip, disputed=False)
 
 
 def mark_clip(*, clip: Clip, **flags: bool) -> None:
@@ -42,3 +47,17 @@ def _set_flags(clip: Clip, flags: dict[str, bool]) -> None:
     for name, value in flags.items():
         setattr(clip, name, value)
     clip.save(update_fields=list(flags))
+    if "submitted" in flags:
+        if not Feedback.objects.filter(clip=clip).exists():  # Feedback says more than a bare submission does.
+            if clip.submitted:
+                queue.enqueue(clip_id=clip.id, reason=Reason.DISPUTED)
+            else:
+                _set_dispute(clip, disputed=False)
+        queue.follow_submission(clip_id=clip.id)
+
+
+def _set_dispute(clip: Clip, *, disputed: bool) -> None:
+    if disputed:
+        queue.dispute(clip_id=clip.id)
+    else:
+        queue.end_dispute(clip_id=clip.id, reason=undisputed_reason(clip))

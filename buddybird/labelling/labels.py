@@ -5,8 +5,10 @@ from buddybird.common.spelling import tidy, word_key
 from buddybird.households.locks import require
 from buddybird.households.models import Clip, Label, LabelUndo, User, Word
 from buddybird.households.recordings import checked_stretch
+from buddybird.labelling.comparisons import compare
 from buddybird.labelling.confirmed_mimics import cut_confirmed_mimics
 from buddybird.pipeline.publish import publishing
+from buddybird.review import queue
 
 
 def add_label(
@@ -42,6 +44,7 @@ def add_label(
             reviewer=reviewer,
             queue_reason=queue_reason,
         )
+        _tell_review(label)
     cut_confirmed_mimics(clip)
     return label
 
@@ -49,5 +52,12 @@ def add_label(
 def undo_label(*, label: Label, reviewer: User | None = None) -> None:
     """Withdraw a label, so that the one before it, or else the model, speaks again."""
     with publishing(label.clip):
-        LabelUndo.objects.get_or_create(label=label, defaults={"reviewer": reviewer})
+        if LabelUndo.objects.get_or_create(label=label, defaults={"reviewer": reviewer})[1]:
+            _tell_review(label)
     cut_confirmed_mimics(label.clip)
+
+
+def _tell_review(label: Label) -> None:
+    if label.queue_reason != Label.QueueReason.IMPORTED:
+        queue.follow_labels(clip_id=label.clip_id)
+        compare(clip_id=label.clip_id)

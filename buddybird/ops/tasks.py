@@ -7,6 +7,7 @@ from buddybird.celery import app, send_on_commit
 from buddybird.households.expiry import expire_audio
 from buddybird.households.models import Invitation
 from buddybird.ops.clock import believed_now
+from buddybird.review.queue import drop_stale
 
 SHIFT_SECONDS = 20
 
@@ -21,3 +22,8 @@ def tidy() -> None:
     discard_lapsed_mail()
     if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS, due_by=now):
         send_on_commit(tidy)
+
+
+@app.task(name="review.drop_stale_tickets")
+def tidy_review_queue() -> None:
+    drop_stale(believed_now())

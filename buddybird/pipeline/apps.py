@@ -5,6 +5,3 @@ from django.utils.translation import gettext_lazy as _
 class PipelineConfig(AppConfig):
     name = "buddybird.pipeline"
     verbose_name = _("Pipeline")
-
-    def ready(self) -> None:
-        from buddybird.pipeline import receivers  # noqa: F401

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import models
 from django.db.models import Q
@@ -6,13 +6,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.households.models import Clip, Outcome
-from buddybird.prepared import prepared_select
 from gating.models import GateResult
 from judging.models import Judgement
 
 
 class Result(models.Model):
-    """One journey of a clip through the models. Each stage that it reached names its version and policy."""
+    """One run of the models on a clip. Each stage that it reached names its version and policy."""
 
     class State(models.TextChoices):
         CURRENT = "current", _("current")
@@ -63,16 +62,11 @@ class Heartbeat(models.Model):
     def alive(cls) -> list[str]:
         # After the clock steps back, a dead worker's last beat lies in the future.
         now, lately = timezone.now(), timedelta(seconds=45)
-        return _workers_seen(since=now - lately, until=now + lately)
+        return list(cls.objects.filter(seen_at__range=(now - lately, now + lately)).values_list("worker", flat=True))
 
     @classmethod
     def forgotten(cls) -> models.QuerySet["Heartbeat"]:
         return cls.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1))
-
-
-@prepared_select
-def _workers_seen(*, since: datetime, until: datetime) -> models.QuerySet[Heartbeat, str]:
-    return Heartbeat.objects.filter(seen_at__gte=since, seen_at__lte=until).values_list("worker", flat=True)
 
 
 class ClockReading(models.Model):

@@ -10,10 +10,10 @@ from buddybird.celery import app, send_on_commit
 from buddybird.common.outages import OUTAGES
 from buddybird.encoders.download import ModelError
 from buddybird.enrolment.encodings import encode_ahead
-from buddybird.pipeline.journey import requeue_overdue
+from buddybird.households.models import Clip
 from buddybird.pipeline.models import Heartbeat
-from buddybird.pipeline.queue import end_leases_of, wake_workers
-from buddybird.pipeline.worker import ClipWorker
+from buddybird.pipeline.queue import wake_workers
+from buddybird.pipeline.worker import ClipWorker, requeue_overdue
 from buddybird.registry.loading import limit_threads, live_models
 
 logger = logging.getLogger(__name__)
@@ -74,7 +74,7 @@ def resume(sender: Any, **_: Any) -> None:
 
 @waits_out_outages
 def get_ready(worker: str) -> None:
-    end_leases_of(worker)
+    Clip.end_leases_of(worker)
     Heartbeat.forgotten().delete()
     live_models()
     send_on_commit(sweep)

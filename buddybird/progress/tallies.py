@@ -1,4 +1,4 @@
-"""Keeping the tallies in step with the clips. Callers hold the household's lock (`ChangeCounter.advance`)."""
+"""Keeping the tallies in step with the clips. Callers hold the household's lock."""
 
 import operator
 from collections import defaultdict
@@ -12,12 +12,12 @@ from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db import transaction
 from django.db.models import Count, F, Min, Q, QuerySet, Sum
 
 from buddybird.common.spelling import word_key
-from buddybird.households.models import ChangeCounter, Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
-from buddybird.prepared import Update, prepared_select, prepared_update
+from buddybird.engine.results import MATCH_SCORE
+from buddybird.households.locks import lock_household
+from buddybird.households.models import Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
 from buddybird.progress.learning import MAX_MARGIN, MAX_TRIED
 
 # Not a maybe, which may be a person.
@@ -46,21 +46,20 @@ def follow_clip(clip: Clip, *, outcome: str, utterances: int) -> None:
         that_day = Mimic.objects.filter(household=clip.household_id, clip__bird=clip.bird_id, **_during(day, zone))
         _recount_words(clip.bird_id, day, _each_word(_facts_of(that_day), zone))
     elif outcome == Outcome.MIMIC:
-        _add_words(clip.bird_id, day, _spread(_each_word(_facts_in(clip=clip.id), zone), Period))
+        _add_words(clip.bird_id, day, _spread(_each_word(_facts_of(clip.mimics.all()), zone), Period))
 
 
-@transaction.atomic
 def recount(household: Household) -> None:
     """From the clips themselves, as when the household's days begin at another hour."""
-    ChangeCounter.advance(household.id)
-    zone = ZoneInfo(household.time_zone)
-    birds = list(household.birds.values_list("id", flat=True))
-    SoundTally.objects.filter(bird__in=birds).delete()
-    WordTally.objects.filter(bird__in=birds).delete()
-    for bird in birds:
-        SoundTally.objects.bulk_create(_count_sounds(bird, zone), batch_size=1000)
-    days = _merge(_each_word(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
-    WordTally.objects.bulk_create(_spread(days, Period), batch_size=500)
+    with lock_household(household.id, must_exist=False):
+        zone = ZoneInfo(household.time_zone)
+        birds = list(household.birds.values_list("id", flat=True))
+        SoundTally.objects.filter(bird__in=birds).delete()
+        WordTally.objects.filter(bird__in=birds).delete()
+        for bird in birds:
+            SoundTally.objects.bulk_create(_count_sounds(bird, zone), batch_size=1000)
+        days = _merge(_each_word(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
+        WordTally.objects.bulk_create(_spread(days, Period), batch_size=500)
 
 
 def _during(day: date, zone: ZoneInfo) -> dict[str, datetime]:
@@ -68,24 +67,17 @@ def _during(day: date, zone: ZoneInfo) -> dict[str, datetime]:
     return {"captured_at__gte": begin, "captured_at__lt": begin + timedelta(days=1)}
 
 
-def _starts(day: date) -> dict[str, date]:
-    return {period.value: period.start_of(day) for period in Period}
-
-
-def _holding(starts: dict[str, date]) -> Q:
+def _containing(day: date) -> Q:
+    starts = {period.value: period.start_of(day) for period in Period}
     # Each pair of the product is looked up in the index, where an OR of pairs would scan the bird's rows.
     pairs = (Q(period=period, start=start) for period, start in starts.items())
     return Q(period__in=list(starts), start__in=list(starts.values())) & reduce(operator.or_, pairs)
 
 
-@prepared_update
-def _raise_sounds(*, bird: UUID, sounds: int, mimics: int, **starts: date) -> Update:
-    raised = {"parrot_sounds": F("parrot_sounds") + sounds, "mimics": F("mimics") + mimics}
-    return SoundTally.objects.filter(_holding(starts), bird=bird), raised
-
-
 def _add_sounds(bird: UUID, day: date, sounds: int, mimics: int) -> None:
-    if _raise_sounds(bird=bird, sounds=sounds, mimics=mimics, **_starts(day)) < len(Period) and sounds > 0:
+    tallies = SoundTally.objects.filter(_containing(day), bird=bird)
+    raised = tallies.update(parrot_sounds=F("parrot_sounds") + sounds, mimics=F("mimics") + mimics)
+    if raised < len(Period) and sounds > 0:
         new = (
             SoundTally(bird_id=bird, period=period, start=period.start_of(day), parrot_sounds=sounds, mimics=mimics)
             for period in Period
@@ -110,27 +102,16 @@ def _count_sounds(bird: UUID, zone: ZoneInfo) -> Iterable[SoundTally]:
     return tallies.values()
 
 
-@prepared_select
-def _word_tallies(*, bird: UUID, key: str, **starts: date) -> QuerySet[WordTally]:
-    return WordTally.objects.filter(_holding(starts), bird=bird, key=key)
-
-
-@prepared_update
-def _rewrite(*, tally: int, **values: Any) -> Update:
-    return WordTally.objects.filter(pk=tally), values
-
-
 def _add_words(bird: UUID, day: date, added: list[WordTally]) -> None:
-    keys = {tally.key for tally in added}
-    stored = [tally for key in keys for tally in _word_tallies(bird=bird, key=key, **_starts(day))]
+    stored = list(WordTally.objects.filter(_containing(day), bird=bird, key__in={tally.key for tally in added}))
     WordTally.objects.bulk_create(tally for tally in _merge([*stored, *added]) if not tally.pk)
     for tally in stored:
-        _rewrite(tally=tally.pk, **{name: getattr(tally, name) for name in (*_SUMS, *_FIRST, *_BEST)})
+        tally.save(update_fields=[*_SUMS, *_FIRST, *_BEST])
 
 
 def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
     tallies = WordTally.objects.filter(bird=bird)
-    tallies.filter(_holding(_starts(day))).delete()
+    tallies.filter(_containing(day)).delete()
     WordTally.objects.bulk_create(_merge(mimics))
     for period, (part, days) in _PARTS.items():
         start = period.start_of(day)
@@ -142,11 +123,6 @@ def _facts_of(mimics: QuerySet[Mimic]) -> QuerySet[Mimic, Any]:
     """Those of one clip come together."""
     columns = ("clip", "clip__bird", "captured_at", "word_text", "score", "tried", "inaccurate", "reviewed", "denied")
     return mimics.order_by("captured_at", "clip", "id").values_list(*columns, named=True)
-
-
-@prepared_select
-def _facts_in(*, clip: UUID) -> QuerySet[Mimic, Any]:
-    return _facts_of(Mimic.objects.filter(clip=clip))
 
 
 def _each_word(facts: Iterable[Any], zone: ZoneInfo) -> Iterator[WordTally]:
@@ -166,7 +142,7 @@ def _tally_of(key: str, said: list[Any], zone: ZoneInfo) -> WordTally:
 
     best = max(said, key=rank)
     margins = [
-        0 if mimic.inaccurate or mimic.denied else min(mimic.score - 0.5, MAX_MARGIN)
+        0 if mimic.inaccurate or mimic.denied else min(mimic.score - MATCH_SCORE, MAX_MARGIN)
         for mimic in said
         if mimic.score is not None
     ]

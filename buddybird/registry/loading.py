@@ -4,12 +4,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from buddybird.encoders.runtime import use_threads
 from buddybird.engine.engine import Engine
 from buddybird.fitting.fitted import Thresholds
-from buddybird.prepared import prepared_select
 from buddybird.registry.models import Deployment, Kind, ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.registry.versions import arrays_of
 from gating.gate import Gate
@@ -58,12 +56,7 @@ def thresholds_of(point: OperatingPoint) -> Thresholds:
 
 def deployed_points(role: str = Deployment.Role.LIVE) -> dict[str, OperatingPoint]:
     """By kind."""
-    return {row.kind: row.point for row in _deployments(role)}
-
-
-@prepared_select
-def _deployments(role: str) -> QuerySet[Deployment]:
-    return Deployment.objects.filter(role=role).select_related("point")
+    return {row.kind: row.point for row in Deployment.objects.filter(role=role).select_related("point")}
 
 
 def live_models() -> LoadedModels | None:

@@ -5,6 +5,3 @@ from django.utils.translation import gettext_lazy as _
 class ReviewConfig(AppConfig):
     name = "buddybird.review"
     verbose_name = _("Review")
-
-    def ready(self) -> None:
-        from buddybird.review import receivers  # noqa: F401

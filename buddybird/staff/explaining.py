@@ -11,7 +11,7 @@ from buddybird.audio.level import MIN_DBFS
 from buddybird.engine.results import Utterance
 from buddybird.households.models import Outcome
 from buddybird.pipeline.reasons import explain
-from buddybird.review.queue import log_odds
+from buddybird.pipeline.triage import log_odds
 
 # In the order in which a sound meets them: what a pass says, what a failure says, and what is measured.
 STAGES = {

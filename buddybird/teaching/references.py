@@ -15,9 +15,11 @@ from buddybird.engine.takes import MAX_WORD_SECONDS
 from buddybird.enrolment.takes import as_stored, recordings_of, refresh_takes, search, store_takes, warnings_of
 from buddybird.households.locks import Gone, lock_household, require
 from buddybird.households.models import Household, Reference, Word
+from buddybird.households.pool import offer_to_pool
 from buddybird.households.quota import claim_space
 from buddybird.households.recordings import Upload, checked_stretch, samples_of, storing
 from buddybird.teaching.waiting import judge_waiting
+from buddybird.voices.orders import cancel_references, order_references
 from judging.reference_checks import check_reference, is_clipped
 
 MAX_RECORDED_REFERENCES = 5
@@ -80,6 +82,9 @@ def add_reference(*, word: Word, upload: Upload, replaces: Reference | None = No
             _check_room(word, replaces)
             claim_space(household=home, size=reference.size)
         reference.save(force_insert=True)
+        if reference.origin == Reference.Origin.RECORDED:
+            cancel_references(word.id)
+            offer_to_pool(word)
         if home or not word.household:
             served = Word.objects.filter(id=word.id) if home else Word.objects.filter(key=word.key)
             judge_waiting(served.filter(spoken_in=word.spoken_in))
@@ -91,8 +96,10 @@ def delete_reference(*, reference: Reference) -> None:
     word = reference.word
     with lock_household(word.household_id):
         Reference.objects.filter(id=reference.id).delete()
-        if reference.origin == Reference.Origin.RECORDED:  # The others' takes and warnings leaned on this one.
+        if reference.origin == Reference.Origin.RECORDED:
+            # The others' takes and warnings leaned on this one.
             recordings_of(word).filter(corrected=False).update(takes=None)
+            order_references(word.id)
 
 
 def _as_it_is_now(reference: Reference) -> Reference:

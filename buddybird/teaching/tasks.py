@@ -1,19 +1,16 @@
 """The Celery task that speaks: prompts, and the references of words that have no recording."""
 
-import logging
 import time
 from collections.abc import Callable
 from typing import Any
 
 from celery import Task
 from django.conf import settings
-from django.core.exceptions import ObjectDoesNotExist
 from django.db import transaction
 
 from buddybird.audio.decode import AudioError
 from buddybird.celery import app
-from buddybird.common.leases import MAX_ATTEMPTS, Status
-from buddybird.common.outages import OUTAGES
+from buddybird.common.leases import Status
 from buddybird.common.refusal import Refusal
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Reference
@@ -23,12 +20,10 @@ from buddybird.voices.catalogue import voices_for
 from buddybird.voices.errors import VoiceError, gettext_noop
 from buddybird.voices.models import Prompt, ReferenceOrder, SpeechWork, Voice
 from buddybird.voices.orders import wake_speaker
-from buddybird.voices.prompts import ClaimLost, make_prompt, spoken
+from buddybird.voices.prompts import make_prompt, spoken
 from buddybird.voices.queue import SpeechTurns
 from buddybird.voices.speaking import plan_references, pronunciation_for
 from judging.reference_checks import check_reference
-
-logger = logging.getLogger(__name__)
 
 # It shares the clips' worker, where a verdict must not wait behind a flood of words.
 SHIFT_SECONDS = 0.5
@@ -47,8 +42,7 @@ def make_references(order: ReferenceOrder) -> None:
         uploads.append((voice, spoken(voice, sounds, delivery)))
         check_reference(uploads[-1][1].samples)
     with lock_household(word.household_id):
-        if not order.finish():
-            raise ClaimLost
+        order.finish()
         word.references.filter(origin=Reference.Origin.SYNTHETIC).delete()
         for voice, upload in uploads:
             source = f"{voice.version}, {voice}"
@@ -64,44 +58,27 @@ def speak(task: Task) -> None:
     """Woken by a request, and now and then by the clock, for work whose worker died or whose wake-up was lost."""
     deadline = time.monotonic() + SHIFT_SECONDS
     for model in MAKERS:
-        for overdue in model.overdue():
-            _retry_or_fail(overdue)
+        model.requeue_overdue(fail=_fail)
     while work := _turns.next():
         if work.claim(worker=task.request.hostname or "", lease=settings.CLIP_LEASE):
-            _attempt(MAKERS[type(work)], work)
+            with work.attempt(fail=_fail, hopeless=(Refusal, AudioError)):
+                MAKERS[type(work)](work)
         if time.monotonic() > deadline:
             return wake_speaker()
 
 
-def _attempt(make: Callable[[Any], None], work: SpeechWork) -> None:
-    try:
-        make(work)
-    except ClaimLost:
-        pass
-    except VoiceError as error:
-        _fail(work, error)
-    except (Refusal, ObjectDoesNotExist):  # The word or its household was deleted meanwhile, and the work with it.
-        _retry_or_fail(work)
-    except AudioError as error:
-        _fail(work, VoiceError(error.code, gettext_noop("Spoken, that is too long or too quiet to serve as a word.")))
-    except OUTAGES:
-        work.give_back()
-        raise
-    except Exception:
-        logger.exception("Attempt %d at speaking %s failed", work.attempts, work.pk)
-        _retry_or_fail(work)
-
-
-def _retry_or_fail(work: SpeechWork) -> None:
-    if work.attempts >= MAX_ATTEMPTS:
-        _fail(work, VoiceError("failed", gettext_noop("The voice failed on this word at every attempt.")))
-    else:
-        work.while_claimed().update(status=Status.QUEUED, lease_until=None)
-
-
 @transaction.atomic
-def _fail(work: SpeechWork, error: VoiceError) -> None:
+def _fail(work: SpeechWork, cause: Exception) -> None:
+    error = _for_the_owner(cause)
     work.while_claimed().update(error_code=error.code, error=error.template, error_values=error.values)
-    if work.finish(Status.FAILED) and isinstance(work, ReferenceOrder):
-        # Any that it has were made before the word was changed.
+    work.finish(Status.FAILED)
+    if isinstance(work, ReferenceOrder):  # Any that it has were made before the word was changed.
         Reference.objects.filter(word=work.pk, origin=Reference.Origin.SYNTHETIC).delete()
+
+
+def _for_the_owner(cause: Exception) -> VoiceError:
+    if isinstance(cause, VoiceError):
+        return cause
+    if isinstance(cause, AudioError):
+        return VoiceError(cause.code, gettext_noop("Spoken, that is too long or too quiet to serve as a word."))
+    return VoiceError("failed", gettext_noop("The voice failed on this word at every attempt."))

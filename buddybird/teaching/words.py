@@ -11,7 +11,9 @@ from buddybird.common.spelling import word_key
 from buddybird.households.changes import announce
 from buddybird.households.locks import lock_household, require
 from buddybird.households.models import Clip, Household, Label, Maybe, Mimic, Word
-from buddybird.households.pool import fill_pool
+from buddybird.households.pool import fill_pool, presets
+from buddybird.teaching.waiting import judge_waiting
+from buddybird.voices.orders import order_references
 
 MAX_WORDS = 100
 # Each batch holds the household's lock, and on SQLite every other writer, for a fraction of a second.
@@ -27,6 +29,9 @@ def add_word(*, household: Household, text: str, **fields: Any) -> Word:
         if len(taught) >= MAX_WORDS:
             raise Refusal("too_many_words", _("A household can teach up to %d words.") % MAX_WORDS)
         word = Word.objects.create(household=household, text=text, **fields)
+        order_references(word.id)
+        if presets().filter(word__key=word.key, word__spoken_in=word.spoken_in).exists():
+            judge_waiting(Word.objects.filter(id=word.id))
     _link_earlier_clips(word, household)
     return word
 
@@ -39,6 +44,7 @@ def change_word(*, word: Word, **fields: Any) -> None:
         for name, value in fields.items():
             setattr(word, name, value)
         word.save()
+        order_references(word.id)
         fill_pool(word.key, word.spoken_in)
 
 

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_delete
 from django.utils.translation import gettext_lazy as _
 
 
@@ -7,4 +8,6 @@ class VoicesConfig(AppConfig):
     verbose_name = _("voices")
 
     def ready(self) -> None:
-        from buddybird.voices import receivers  # noqa: F401
+        from buddybird.households.cleanup import delete_audio
+
+        post_delete.connect(delete_audio, sender=self.get_model("Prompt"))

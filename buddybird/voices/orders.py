@@ -1,4 +1,4 @@
-"""Asking a worker for a word's synthetic references."""
+"""Asking a worker for synthetic references, which a word has for exactly as long as it has no recording."""
 
 from uuid import UUID
 
@@ -6,7 +6,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from buddybird.common.leases import Status
-from buddybird.households.models import ChangeCounter, Household, Reference, Word
+from buddybird.households.locks import lock_household
+from buddybird.households.models import Household, Reference, Word
 from buddybird.voices.models import Prompt, ReferenceOrder
 
 AFRESH = {"status": Status.QUEUED, "attempts": 0, "claim_token": None, "error_code": "", "error": ""}
@@ -32,12 +33,12 @@ def announce(work: Prompt | ReferenceOrder) -> None:
     transaction.on_commit(wake_if_first, robust=True)
 
 
-@transaction.atomic
 def order_references(word_id: UUID) -> None:
     """For a word of a home that has no recording. An earlier order, even one under way, is replaced."""
     word = Word.objects.filter(id=word_id, household__kind=Household.Kind.HOME).first()
-    if word and word.household_id:
-        ChangeCounter.advance(word.household_id)  # The lock under which recordings are added.
+    if not word:
+        return
+    with lock_household(word.household_id):
         if not word.references.filter(origin=Reference.Origin.RECORDED).exists():
             afresh = AFRESH | {"created_at": timezone.now()}
             announce(ReferenceOrder.objects.update_or_create(word=word, defaults=afresh)[0])

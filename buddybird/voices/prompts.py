@@ -19,10 +19,6 @@ from buddybird.voices.speaking import pronunciation_for, say
 MAX_PROMPTS = 20
 
 
-class ClaimLost(Exception):
-    """The work was deleted or asked for anew, or another worker has it now."""
-
-
 def request_prompt(
     *, word: Word, voice: Voice | None = None, pronunciation: str = "", pitch: float = 0, pace: float = 1
 ) -> tuple[Prompt, bool]:
@@ -50,5 +46,5 @@ def make_prompt(prompt: Prompt) -> None:
     upload = spoken(voice, prompt.pronunciation, Delivery(voice.speaker, voice.accent, prompt.pitch, prompt.pace))
     with storing(prompt, upload):
         stored = {name: getattr(prompt, name) for name in ("audio", "media_type", "duration", "sha256")}
-        if not (prompt.while_claimed().update(**stored) and prompt.finish()):
-            raise ClaimLost
+        prompt.while_claimed().update(**stored)
+        prompt.finish()

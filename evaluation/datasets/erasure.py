@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
-from django.db.models.signals import post_delete, post_save
+from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
+from buddybird.accounts.consent import research_withdrawn
 from buddybird.households.models import Household
 from evaluation.jobs.forgetting import follow_erasure
 from evaluation.models import Dataset, Feature, Item, Job
@@ -22,14 +23,12 @@ def delete_arrays(instance: Feature, **_: Any) -> None:
     transaction.on_commit(partial(instance.arrays.storage.delete, instance.arrays.name))
 
 
-@receiver(post_save, sender=Household)
-def forget_on_withdrawal(instance: Household, created: bool, **_: Any) -> None:
-    if created or instance.research:
-        return
-    datasets = list(instance.dataset_items.order_by().values_list("dataset", flat=True).distinct())
-    instance.dataset_items.all().delete()
-    Feature.objects.filter(clip__household=instance).delete()
-    Feature.objects.filter(reference__word__household=instance).delete()
+@receiver(research_withdrawn)
+def forget_household(household: Household, **_: Any) -> None:
+    datasets = list(household.dataset_items.order_by().values_list("dataset", flat=True).distinct())
+    household.dataset_items.all().delete()
+    Feature.objects.filter(clip__household=household).delete()
+    Feature.objects.filter(reference__word__household=household).delete()
     follow_erasure(Job.objects.filter(dataset__in=datasets))
 
 

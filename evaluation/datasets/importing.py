@@ -18,6 +18,7 @@ from buddybird.common.leases import Status
 from buddybird.common.spelling import word_key
 from buddybird.fitting.examples import Progress, quietly
 from buddybird.households.models import Clip, Household, Label, Reference, Word
+from buddybird.households.pool import offer_to_pool
 from buddybird.households.recordings import Upload, storing
 from buddybird.labelling.labels import add_label
 from buddybird.manifests import BadRow, Entry, audio_path, read_manifest
@@ -94,11 +95,11 @@ def import_entries(
             done.bad.append((manifest, BadRow(entry.line, f"{entry.file}: {error.strerror}")))
     items: dict[int, Item] = {}
     for name, hashes in by_household.items():
-        shelf = _Shelf(name, set(hashes.values()))
+        imported = _ImportedHousehold(name, set(hashes.values()))
         # References first, so that labels find the words that they teach.
         for entry in sorted(hashes, key=lambda entry: entry.kind != "reference"):
             try:
-                items[entry.line], is_new = shelf.take(entry, hashes[entry], audio_path(manifest, entry.file))
+                items[entry.line], is_new = imported.take(entry, hashes[entry], audio_path(manifest, entry.file))
                 done.added += is_new
                 done.known += not is_new
             except (AudioError, ValueError) as error:
@@ -107,7 +108,7 @@ def import_entries(
     return [items[line] for line in sorted(items)]
 
 
-class _Shelf:
+class _ImportedHousehold:
     """One household's recordings, by content. A stored household is the same one if name and some audio agree."""
 
     def __init__(self, name: str, hashes: set[str]) -> None:
@@ -157,6 +158,7 @@ class _Shelf:
             )
             with storing(reference := Reference(word=word, **provenance), upload):
                 reference.save(force_insert=True)
+            offer_to_pool(word)
             return reference
         bird = None
         if entry.species or entry.individual:

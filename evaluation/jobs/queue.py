@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from buddybird.common.leases import MAX_ATTEMPTS, Status
+from buddybird.common.leases import Status
 from buddybird.households.models import User
 from evaluation.models import Chunk, Dataset, Job
 
@@ -60,18 +60,10 @@ def claim_chunk(worker: str) -> Chunk | None:
     return None
 
 
-def retry_or_fail(chunk: Chunk, error: str) -> None:
-    if chunk.attempts < MAX_ATTEMPTS:
-        chunk.while_claimed().update(status=Status.QUEUED, lease_until=None, progress=0)
-    elif chunk.while_claimed().exists():
-        close_job(chunk.job, Job.State.FAILED, error=error)
+def fail_job(chunk: Chunk, error: Exception) -> None:
+    if chunk.while_claimed().exists():
+        close_job(chunk.job, Job.State.FAILED, error=str(error))
 
 
 def requeue_overdue() -> None:
-    for chunk in Chunk.overdue():
-        retry_or_fail(chunk, "The worker died at every attempt. It may have too little memory for this job.")
-
-
-def end_leases_of(worker: str) -> None:
-    """A worker that starts under an old name knows that its namesake is dead."""
-    Chunk.objects.filter(status=Status.RUNNING, claimed_by=worker).update(lease_until=timezone.now())
+    Chunk.requeue_overdue(fail=fail_job)

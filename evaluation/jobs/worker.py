@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from buddybird.common.leases import ClaimLost
 from buddybird.common.outages import DATABASE_OUTAGES, OUTAGES
 from buddybird.common.refusal import Refusal
 from buddybird.encoders.download import ModelError
@@ -24,7 +25,7 @@ from evaluation.jobs.queue import (
     begin_anew,
     claim_chunk,
     close_job,
-    retry_or_fail,
+    fail_job,
     wake_workers,
 )
 from evaluation.jobs.work import Step, Work
@@ -34,10 +35,6 @@ logger = logging.getLogger(__name__)
 
 PULSE_SECONDS = 1.0
 REPORT_SHARE = 0.03
-
-
-class ClaimLost(Exception):
-    """The job was cancelled, or another worker has the chunk now."""
 
 
 class JobWorker:
@@ -52,18 +49,24 @@ class JobWorker:
             self._work = None
             return False
         try:
-            with _holding(chunk) as progress:
-                self._run(chunk, progress)
-        except (ClaimLost, Job.DoesNotExist):
-            pass
+            with chunk.attempt(fail=fail_job, hopeless=(ValueError, Refusal, ModelError)):
+                self._attempt(chunk)
         except OUTAGES as error:
             logger.warning("%s waits for the database or the storage: %s", chunk, error)
-            chunk.give_back()
             return False
-        except Exception as error:
-            self._work = None
-            _after_error(chunk, error)
         return True
+
+    def _attempt(self, chunk: Chunk) -> None:
+        try:
+            with _renewing_lease(chunk) as progress:
+                self._run(chunk, progress)
+        except (ClaimLost, *OUTAGES):
+            raise
+        except Exception:
+            self._work = None
+            if not chunk.while_claimed().exists() or chunk.job.size == _size(chunk.job):
+                raise
+            begin_anew(chunk.job)  # An erasure took recordings from under it.
 
     def _run(self, chunk: Chunk, progress: Progress) -> None:
         job = chunk.job
@@ -86,8 +89,7 @@ class JobWorker:
         with transaction.atomic():
             # The job's row first, as in cancelling, so that the two cannot deadlock.
             Job.objects.select_for_update().only("id").get(pk=job.pk)
-            if not chunk.finish():
-                raise ClaimLost
+            chunk.finish()
             _keep(chunk, result)
 
 
@@ -109,25 +111,12 @@ def _keep(chunk: Chunk, result: Any) -> None:
         Chunk.objects.filter(pk=chunk.pk).update(progress=1, output=pack_arrays(result or {}))
 
 
-def _after_error(chunk: Chunk, error: Exception) -> None:
-    if not chunk.while_claimed().exists():
-        return
-    if chunk.job.size != _size(chunk.job):
-        begin_anew(chunk.job)
-    elif isinstance(error, ValueError | Refusal | ModelError):
-        logger.info("%s failed", chunk, exc_info=error)
-        close_job(chunk.job, Job.State.FAILED, error=str(error))
-    else:
-        logger.error("Attempt %d at %s failed", chunk.attempts, chunk, exc_info=error)
-        retry_or_fail(chunk, f"{type(error).__name__}: {error}")
-
-
 def _size(job: Job) -> int | None:
     return job.dataset.items.held().count() if job.dataset else None
 
 
 @contextmanager
-def _holding(chunk: Chunk) -> Iterator[Progress]:
+def _renewing_lease(chunk: Chunk) -> Iterator[Progress]:
     """A thread renews the lease and shows the progress, since a download or a fit may report none for minutes."""
     stop, lost, share = threading.Event(), threading.Event(), 0.0
 

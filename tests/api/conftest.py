@@ -5,8 +5,7 @@ import pytest
 from buddybird.accounts.members import invite
 from buddybird.api.models import Device
 from buddybird.households.models import Clip, Feedback
-from buddybird.pipeline.detect import add_result
-from buddybird.pipeline.publish import publishing
+from buddybird.pipeline.publish import add_result, publishing
 from buddybird.registry.models import ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.review.models import Listen
 from buddybird.voices.models import Prompt, Voice

@@ -1,9 +1,10 @@
 import pytest
 
+from buddybird.accounts.consent import set_consent
 from buddybird.common.spreadsheets import read_rows
 from buddybird.enrolment.vocabulary import choose_vocabulary, vocabulary_for
 from buddybird.households.models import Clip, Household, Reference, Word
-from buddybird.households.pool import POOL_SIZE
+from buddybird.households.pool import POOL_SIZE, offer_to_pool
 from buddybird.practice import FLOCK, MANIFEST
 from buddybird.practice.demo import HOUSEHOLD, demo_clips, demo_references
 
@@ -22,7 +23,9 @@ def serving(word, make_clip):
 
 
 def add(word, count=1, **fields):
-    return [Reference.objects.create(word=word, duration=1, takes=[[0, 1]], **fields).id for _ in range(count)]
+    added = [Reference.objects.create(word=word, duration=1, takes=[[0, 1]], **fields).id for _ in range(count)]
+    offer_to_pool(word)
+    return added
 
 
 def neighbour(text="안녕", sharing=True, **fields):
@@ -63,8 +66,7 @@ def test_others_step_in_when_a_lender_withdraws_or_deletes(word, serving, django
 
     with django_capture_on_commit_callbacks(execute=True):
         for lender in lenders[:2]:
-            lender.household.sharing = False
-            lender.household.save()
+            set_consent(household=lender.household, sharing=False)
         assert serving()[1] == shared[10:30]
         for lender in lenders[2:4]:
             lender.delete()

@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from buddybird.households.models import Clip, SoundTally, WordTally
+from buddybird.accounts.erasure import erase_clip
+from buddybird.households.models import SoundTally, WordTally
 from buddybird.labelling.feedback import give_feedback
 from buddybird.labelling.labels import add_label, undo_label
 from buddybird.progress.tallies import recount
@@ -171,7 +172,8 @@ def test_running_tallies_equal_a_recount_after_any_history(seed, household, bird
             give_feedback(clip=clip, user=owner, right=rng.random() < 0.3)
         else:
             gone, clips = clips[:2], clips[2:]
-            Clip.objects.filter(id__in=[clip.id for clip in gone]).delete()
+            for clip in gone:
+                erase_clip(clip)
 
     def stored():
         rows = [*SoundTally.objects.exclude(parrot_sounds=0, mimics=0).values(), *WordTally.objects.values()]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from django.core.management import CommandError, call_command
 
+from buddybird.accounts.consent import set_consent
 from buddybird.common.refusal import Refusal
 from buddybird.households.models import Clip, Household, Label, Reference
 from buddybird.labelling.labels import add_label
@@ -154,8 +155,7 @@ def test_an_export_cannot_bring_back_what_an_owner_deleted(household, make_clip,
 
 
 def withdraw(household):
-    household.research = False
-    household.save(update_fields=["research"])
+    set_consent(household=household, research=False)
 
 
 def withdraw_quietly(household):

@@ -7,6 +7,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.urls import reverse
 
+from buddybird.accounts.consent import set_consent
 from buddybird.accounts.erasure import erase_household
 from buddybird.households.models import Household
 from buddybird.registry.models import ModelVersion, ThresholdPolicy
@@ -22,8 +23,7 @@ PRIVATE = "grandma's nickname"
 
 
 def withdraw(household):
-    household.research = False
-    household.save(update_fields=["research"])
+    set_consent(household=household, research=False)
 
 
 @pytest.fixture

@@ -65,7 +65,7 @@ def test_behind_pgbouncer_in_transaction_mode(folder, run):
     )
     run(pooler, port)
     pooled = postgres.url.replace(f":{direct.port}/", f":{port}/")
-    site = Installation(folder, {"DATABASE_URL": pooled, "BUDDYBIRD_PREPARED_STATEMENTS": "false"})
+    site = Installation(folder, {"DATABASE_URL": pooled})
     with tarfile.open(ROOT / "tests/serving/first_release_backup.tar.xz") as archive:
         archive.extractall(folder, filter="data")
 

@@ -4,15 +4,17 @@ import pytest
 from django.db import OperationalError, connection
 from django.utils import timezone
 
-from buddybird.common.leases import MAX_ATTEMPTS
+from buddybird.common.leases import MAX_ATTEMPTS, ClaimLost
+from buddybird.common.outages import DATABASE_OUTAGES
 from buddybird.enrolment import encodings
 from buddybird.enrolment.takes import Take
 from buddybird.enrolment.vocabulary import choose_vocabulary
 from buddybird.households.models import Clip, Reference
-from buddybird.pipeline.detect import assess, gather
-from buddybird.pipeline.journey import ClaimLost, ReferencesChanged, commit, judge_claimed, requeue_overdue
+from buddybird.pipeline.detect import detect
 from buddybird.pipeline.models import Result
+from buddybird.pipeline.publish import ReferencesChanged, publish_result
 from buddybird.pipeline.queue import RoundRobin, judge_again
+from buddybird.pipeline.worker import judge_claimed, requeue_overdue
 from buddybird.practice.demo import demo_references
 from judging.models import Encoding
 
@@ -42,38 +44,38 @@ def test_a_clip_without_a_reference_is_judged_once_there_is_one(
 
 def test_a_result_is_dropped_if_the_references_changed_meanwhile(make_clip, make_reference, word, live):
     make_clip()
-    [clip] = RoundRobin("test").claim()
-    assessment = assess(gather(clip, live))
+    clip = RoundRobin("test").claim()
+    detection = detect(clip, live)
     make_reference(word)
 
     with pytest.raises(ReferencesChanged):
-        commit(clip, assessment)
+        publish_result(clip, detection)
 
     assert not Result.objects.exists()
 
 
 def test_a_slow_worker_cannot_commit_once_another_has_the_clip(make_clip, live):
     make_clip()
-    [slow] = RoundRobin("slow").claim()
+    slow = RoundRobin("slow").claim()
     Clip.objects.update(lease_until=timezone.now())
     requeue_overdue()
-    [quick] = RoundRobin("quick").claim()
+    quick = RoundRobin("quick").claim()
 
     with pytest.raises(ClaimLost):
-        commit(slow, assess(gather(slow, live)))
-    judge_claimed([quick], live)
+        publish_result(slow, detect(slow, live))
+    judge_claimed(quick, live)
 
     assert Result.objects.count() == 1
 
 
 def test_a_household_deleted_meanwhile_leaves_nothing(household, make_clip, live):
     make_clip()
-    [clip] = RoundRobin("test").claim()
-    assessment = assess(gather(clip, live))
+    clip = RoundRobin("test").claim()
+    detection = detect(clip, live)
     household.delete()
 
     with pytest.raises(ClaimLost):
-        commit(clip, assessment)
+        publish_result(clip, detection)
 
     connection.check_constraints()
 
@@ -104,7 +106,7 @@ def test_a_storage_outage_uses_no_attempts(make_clip, work, settings, tmp_path):
 
 
 @pytest.mark.parametrize("damaged", [False, True])
-def test_a_database_outage_uses_no_attempts_of_a_batch(make_clip, live, damaged):
+def test_a_database_outage_uses_no_attempts(make_clip, work, damaged):
     clips = [make_clip() for _ in range(3)]
     if damaged:  # Then the outage strikes while its failure is written down.
         Path(clips[1].audio.path).write_bytes(b"not audio")
@@ -115,22 +117,22 @@ def test_a_database_outage_uses_no_attempts_of_a_batch(make_clip, live, damaged)
         return execute(sql, values, *rest)
 
     with connection.execute_wrapper(refuse_second_result):
-        assert judge_claimed(RoundRobin("test").claim(), live) == clips[1]
+        work()
 
-    first = ("queued", 0) if damaged else ("done", 1)
-    assert [state(clip)[1:] for clip in clips] == [first, ("queued", 0), ("queued", 0)]
+    assert [state(clip)[1:] for clip in clips] == [("done", 1), ("queued", 0), ("done", 1)]
 
 
 @pytest.mark.django_db(transaction=True)
 def test_a_database_that_turns_read_only_uses_no_attempts(make_clip, live):
     make_clip()
-    [clip] = RoundRobin("test").claim()
+    clip = RoundRobin("test").claim()
     # As after a failover: it lasts until the worker connects anew.
     read_only = {"sqlite": "PRAGMA query_only = on", "postgresql": "SET default_transaction_read_only = on"}
     with connection.cursor() as cursor:
         cursor.execute(read_only[connection.vendor])
 
-    assert judge_claimed([clip], live) == clip
+    with pytest.raises(DATABASE_OUTAGES):
+        judge_claimed(clip, live)
 
     assert state(clip) == ("pending", "queued", 0)
 

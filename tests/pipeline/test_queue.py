@@ -3,17 +3,13 @@ from django.utils import timezone
 
 from buddybird.common.leases import MAX_ATTEMPTS
 from buddybird.households.models import Clip
-from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
-from buddybird.pipeline.queue import RoundRobin, end_leases_of, judge_again
-
-
-def batchs():
-    return list(iter(RoundRobin("test").claim, []))
+from buddybird.pipeline.queue import RoundRobin, judge_again
+from buddybird.pipeline.worker import requeue_overdue
 
 
 def claim_all():
-    return [clip for batch in batchs() for clip in batch]
+    return list(iter(RoundRobin("test").claim, None))
 
 
 def test_a_flood_delays_only_its_own_household(make_clip, outsider):
@@ -31,7 +27,7 @@ def test_old_clips_wait_behind_new_ones(make_clip):
     assert judge_again(Clip.objects.all()) == 1
     new = make_clip()
 
-    assert batchs() == [[new], [old]]
+    assert claim_all() == [new, old]
 
 
 def test_of_two_workers_one_gets_the_clip(make_clip, settings):
@@ -45,29 +41,14 @@ def test_of_two_workers_one_gets_the_clip(make_clip, settings):
 def test_a_clip_that_kills_its_worker_each_time_fails_alone(make_clip):
     fatal, innocent = make_clip(), make_clip()
 
-    for batch in [[fatal, innocent]] + [[fatal]] * (MAX_ATTEMPTS - 1):
-        assert RoundRobin("doomed").claim() == batch
-        end_leases_of("doomed")
+    for _ in range(MAX_ATTEMPTS):
+        assert RoundRobin("doomed").claim() == fatal
+        Clip.end_leases_of("doomed")
         requeue_overdue()
 
     fatal.refresh_from_db()
     assert (fatal.outcome, fatal.status) == ("failed", "failed")
-    assert [(clip, clip.attempts) for clip in claim_all()] == [(innocent, 2)]
-
-
-def test_a_clip_that_was_tried_before_joins_no_batch(make_clip):
-    first, tried, *rest = make_clip(), make_clip(attempts=1), make_clip(), make_clip()
-
-    assert batchs() == [[first], [tried], rest]
-
-
-@pytest.mark.parametrize(("seconds", "sizes"), [(1, [8, 2]), (4, [4, 4, 2]), (60, [1] * 10)])
-def test_a_batch_is_little_work(make_clip, seconds, sizes):
-    for _ in range(10):
-        make_clip()
-    Clip.objects.update(duration=seconds)
-
-    assert [len(batch) for batch in batchs()] == sizes
+    assert [(clip, clip.attempts) for clip in claim_all()] == [(innocent, 1)]
 
 
 def test_the_sweep_leaves_a_lease_that_still_runs(make_clip):

@@ -27,13 +27,13 @@ with _dying_if_stuck():
 def test_a_claim_whose_answer_was_lost_uses_no_attempt(make_clip, work):
     clips, updates = [make_clip() for _ in range(3)], itertools.count(1)
 
-    def lose_second_claim(execute, sql, *rest):
+    def lose_first_claim(execute, sql, *rest):
         answer = execute(sql, *rest)
-        if sql.startswith('UPDATE "households_clip"') and next(updates) == 2:
+        if sql.startswith('UPDATE "households_clip"') and next(updates) == 1:
             raise OperationalError("the server closed the connection")
         return answer
 
-    with connection.execute_wrapper(lose_second_claim), pytest.raises(OperationalError):
+    with connection.execute_wrapper(lose_first_claim), pytest.raises(OperationalError):
         work()
 
     assert list(Clip.objects.values_list("status", "attempts")) == [("queued", 0)] * len(clips)
@@ -42,7 +42,7 @@ def test_a_claim_whose_answer_was_lost_uses_no_attempt(make_clip, work):
 def test_clips_that_are_out_of_reach_do_not_hold_up_the_rest(make_clip):
     first, second, third = make_clip(), make_clip(), make_clip()
 
-    assert RoundRobin("test").claim(skip={first.id, second.id}) == [third]
+    assert RoundRobin("test").claim(skip={first.id, second.id}) == third
 
 
 def test_a_worker_that_hangs_in_its_models_exits_and_says_where():

@@ -3,11 +3,12 @@ from types import SimpleNamespace
 import pytest
 from django.contrib.auth.models import Group
 
+from buddybird.accounts.consent import set_consent
 from buddybird.engine.results import Check, Utterance, Verdict
 from buddybird.enrolment.vocabulary import choose_vocabulary
 from buddybird.households.models import Clip
-from buddybird.pipeline.detect import Assessment, record
-from buddybird.pipeline.publish import publishing
+from buddybird.pipeline.detect import Detection
+from buddybird.pipeline.publish import publishing, record
 from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
 from tests.browsers import chromium, open_page  # noqa: F401
 from tests.sounds import tone
@@ -18,8 +19,7 @@ SPEC = {"encoder": {"preset": "mfcc", "layer": 0}}
 
 @pytest.fixture
 def research(household):
-    household.research = True
-    household.save(update_fields=["research"])
+    set_consent(household=household, research=True)
     return household
 
 
@@ -69,7 +69,7 @@ def give_verdict(points):
             clip.household.words.get_or_create(text=utterance.word)
         with publishing(clip):
             Clip.objects.filter(id=clip.id).update(status="done")
-            record(clip, Assessment(verdict, points, choose_vocabulary(clip), 0), **fields)
+            record(clip, Detection(verdict, points, choose_vocabulary(clip), 0), **fields)
         return clip
 
     return give

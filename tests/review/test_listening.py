@@ -3,6 +3,7 @@ import io
 import pytest
 from django.urls import reverse
 
+from buddybird.accounts.consent import set_consent
 from buddybird.audio.decode import decode
 from buddybird.households.models import Clip, Word
 from buddybird.households.recordings import samples_of
@@ -26,8 +27,7 @@ def test_each_listen_is_logged_and_its_ranges_count_once(research, staff_client,
 
 
 def test_without_research_staff_hear_only_what_was_submitted(staff_client, household, make_clip, word, make_reference):
-    household.sharing = True
-    household.save()
+    set_consent(household=household, sharing=True)
     recordings = [make_clip(), make_reference(word), make_clip(submitted=True)]
 
     assert [staff_client.get(audio_of(recording)).status_code for recording in recordings] == [403, 403, 200]

@@ -60,8 +60,7 @@ def test_a_long_list_is_never_counted_to_its_end(staff_client, bird):
         first = staff_client.get(CLIPS).text
         staff_client.get("/admin/")
 
-    # Django logs no text for a statement that PostgreSQL has already prepared.
-    logged = [query["sql"] for query in queries if query["sql"]]
+    logged = [query["sql"] for query in queries]
     counts = [sql for sql in logged if "COUNT(" in sql and "households_clip" in sql]
     assert counts and all("LIMIT" in sql for sql in counts)
     assert "500+ results" in first and "Select all 500+ clips" in first

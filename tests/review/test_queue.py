@@ -6,8 +6,10 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from buddybird.accounts.consent import set_consent
 from buddybird.common.refusal import Refusal
-from buddybird.households.models import Clip, Feedback, Label
+from buddybird.households.models import Clip, Label
+from buddybird.labelling.feedback import give_feedback, mark_clip, withdraw_feedback
 from buddybird.review.models import QueueItem
 from buddybird.review.queue import drop_stale
 from buddybird.staff import assignment
@@ -25,7 +27,7 @@ def test_what_teaches_most_comes_first_and_the_label_says_why(research, reviewer
     plain, shadowed, near_gate, near_judge, disputed = judged(), judged(), judged(gate=0.45), judged(0.52), judged()
     judge_as(shadowed, 0.9, state="shadow", disagrees=True)
     judge_as(plain, state="shadow", disagrees=False)
-    Feedback.objects.create(clip=disputed, right=False)
+    give_feedback(clip=disputed, user=research.memberships.get().user, right=False)
 
     clips = [item.clip for item in take_all(reviewer)]
 
@@ -130,16 +132,13 @@ def test_consent_decides_what_is_withheld(household, reviewer, judged):
     submitted, _, _ = judged(), judged(), judged(0.5)
     assert (assignment.depth()["withheld"], take_all(reviewer)) == (3, [])
 
-    submitted.submitted = True
-    submitted.save(update_fields=["submitted"])
+    mark_clip(clip=submitted, submitted=True)
     assert (assignment.depth()["withheld"], assignment.depth()["disputed"]) == (2, 1)
 
-    household.research = True
-    household.save()
+    set_consent(household=household, research=True)
     assert (assignment.depth()["withheld"], len(take_all(reviewer))) == (0, 3)
 
-    household.research = False
-    household.save(update_fields=["research"])
+    set_consent(household=household, research=False)
     assert (assignment.depth()["withheld"], [item.clip for item in assignment.renew(reviewer=reviewer)]) == (
         2,
         [submitted],
@@ -180,10 +179,10 @@ def test_a_dispute_reopens_a_labelled_clip_until_it_is_withdrawn(research, revie
     clip = judged()
     label(reviewer, clip)
 
-    feedback = Feedback.objects.create(clip=clip, right=False)
+    give_feedback(clip=clip, user=research.memberships.get().user, right=False)
     assert assignment.depth()["disputed"] == 1
 
-    feedback.delete()
+    withdraw_feedback(clip=clip)
     assert sum(assignment.depth().values()) == 0
 
 
@@ -198,10 +197,10 @@ def test_an_owners_dispute_through_the_api_comes_first(api, reviewer, judged):
 
 def test_old_and_silent_items_are_dropped_but_disputes_stay(research, judged):
     old, expired, disputed, fresh = (judged() for _ in range(4))
-    Feedback.objects.create(clip=disputed, right=False)
+    give_feedback(clip=disputed, user=research.memberships.get().user, right=False)
     QueueItem.objects.filter(clip__in=[old, disputed]).update(queued_at=timezone.now() - timedelta(days=31))
     Clip.objects.filter(id=expired.id).update(audio="")
 
-    drop_stale()
+    drop_stale(timezone.now())
 
     assert {item.clip for item in QueueItem.objects.all()} == {disputed, fresh}

@@ -13,8 +13,8 @@ from buddybird.households.expiry import redate
 from buddybird.households.models import Clip
 from buddybird.ops.clock import believed_now
 from buddybird.ops.tasks import tidy
-from buddybird.pipeline.journey import requeue_overdue
 from buddybird.pipeline.models import Heartbeat
+from buddybird.pipeline.worker import requeue_overdue
 
 pytestmark = pytest.mark.usefixtures("own_files")
 HOUR, YEAR = timedelta(hours=1), timedelta(days=365)

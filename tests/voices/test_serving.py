@@ -15,6 +15,8 @@ from buddybird.common.leases import MAX_ATTEMPTS, Status
 from buddybird.common.outages import StorageOutage
 from buddybird.households.models import Word
 from buddybird.teaching import tasks
+from buddybird.teaching.references import delete_reference
+from buddybird.teaching.words import add_word, change_word
 from buddybird.voices import catalogue, prompts
 from buddybird.voices.assessment.hearing import Hearing
 from buddybird.voices.catalogue import record_hearings
@@ -38,7 +40,7 @@ def speak(version, monkeypatch):
 
 @pytest.fixture
 def hello(household):
-    return household.words.create(text="Hello")
+    return add_word(household=household, text="Hello")
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_a_prompt_is_made_stored_and_played(api, ask, speak):
 
 
 def test_pitch_and_pace_are_heard(api, ask, speak, household):
-    phrase = household.words.create(text="Who is a pretty bird, my darling")
+    phrase = add_word(household=household, text="Who is a pretty bird, my darling")
     paths = [path_of(ask(phrase, **fields).json()) for fields in ({}, {"pitch": 6}, {"pace": 0.5})]
     speak()
     plain, high, slow = (decode(io.BytesIO(api.get(path + "audio/").content)) for path in paths)
@@ -99,7 +101,7 @@ def test_an_owner_can_give_the_pronunciation(ask, word):
     ],
 )
 def test_what_cannot_be_spoken_is_refused_at_once(ask, household, text, fields, code):
-    answer = ask(household.words.create(text=text), **fields)
+    answer = ask(add_word(household=household, text=text), **fields)
     assert (answer.status_code, answer.json()["code"]) == (400, code)
     assert not Prompt.objects.exists()
 
@@ -128,8 +130,8 @@ def test_many_words_delay_neither_another_households_word_nor_its_clips(
     monkeypatch.setattr(tasks, "SHIFT_SECONDS", 0)
     for number in range(30):
         with django_capture_on_commit_callbacks(execute=True):
-            household.words.create(text=f"hello {number}")
-    theirs = outsider.membership.household.words.create(text="hi")
+            add_word(household=household, text=f"hello {number}")
+    theirs = add_word(household=outsider.membership.household, text="hi")
     assert sent.count("pipeline.speak") == 1  # All that a clip's own message can find ahead of it.
 
     with django_capture_on_commit_callbacks(execute=True):
@@ -197,7 +199,7 @@ def test_a_word_has_synthetic_references_only_while_it_has_no_recording(
     assert origins(hello) == {"recorded"}
 
     with django_capture_on_commit_callbacks(execute=True):
-        recording.delete()
+        delete_reference(reference=recording)
     speak()
     assert origins(hello) == {"synthetic"}
 
@@ -227,7 +229,7 @@ def test_a_clip_is_judged_before_anyone_has_recorded_its_word(hello, speak, make
 
 
 def test_a_word_waits_for_a_voice_in_its_language(household, speak, version):
-    word = household.words.create(text="hallo", language="de", pronunciation="hˈalo")
+    word = add_word(household=household, text="hallo", language="de", pronunciation="hˈalo")
     speak()
     assert (origins(word), ReferenceOrder.objects.get().error_code) == (set(), "no_voice")
 
@@ -238,8 +240,7 @@ def test_a_word_waits_for_a_voice_in_its_language(household, speak, version):
 
 def test_a_word_changed_to_the_unspeakable_loses_its_old_sound(hello, speak):
     speak()
-    hello.text = "こんにちは"
-    hello.save()
+    change_word(word=hello, text="こんにちは")
     speak()
     assert (origins(hello), ReferenceOrder.objects.get().error_code) == (set(), "unspeakable")
 
@@ -252,7 +253,7 @@ def test_references_come_from_every_speaker_that_can_say_the_word(
 ):
     monkeypatch.setattr(catalogue, "NAMES", ["rad-mmm-small"])
     catalogue.register_shipped_voices(print)
-    word = household.words.create(text="yummy", pronunciation=pronunciation)
+    word = add_word(household=household, text="yummy", pronunciation=pronunciation)
 
     speak()
 
@@ -263,7 +264,7 @@ def test_references_come_from_every_speaker_that_can_say_the_word(
 
 
 def test_preset_words_get_none(db):
-    Word.objects.create(text="hello")
+    change_word(word=Word.objects.create(text="hello"), language="en")
     assert not ReferenceOrder.objects.exists()
 
 

@@ -4,7 +4,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
@@ -13,7 +13,6 @@ from rest_framework.viewsets import GenericViewSet
 from buddybird.api.access import household_of
 from buddybird.api.paging import OldestFirst
 from buddybird.api.writes import refuse_stray_fields, written
-from buddybird.households.locks import lock_household
 from buddybird.households.playback import play
 
 
@@ -44,15 +43,6 @@ class HouseholdViewSet(KnownFieldsMixin, GenericViewSet):
 
     def get_queryset(self) -> QuerySet[Model]:
         return super().get_queryset().filter(**{self.household_path: household_of(self.request)})
-
-
-class DestroyMixin(mixins.DestroyModelMixin):
-    request: Any
-
-    def perform_destroy(self, instance: Model) -> None:
-        # Under the household's lock, so that no worker adds a result after the cascade has been collected.
-        with lock_household(household_of(self.request).id):
-            instance.delete()
 
 
 class RecordingViewSet(HouseholdViewSet):

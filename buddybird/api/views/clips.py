@@ -8,12 +8,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from buddybird.accounts.erasure import erase_clip
 from buddybird.api import rates
 from buddybird.api.access import household_of, user_of
 from buddybird.api.clips import SHOWN_CLIPS, ClipSerializer, ClipUploadSerializer, FeedbackSerializer, receive_clip
 from buddybird.api.fields import LocalTime, OwnedId, StatedBoolean
 from buddybird.api.paging import NewestFirst, Position
-from buddybird.api.views.base import DestroyMixin, RecordingViewSet, queried, validated
+from buddybird.api.views.base import RecordingViewSet, queried, validated
 from buddybird.households.models import Bird, Clip, Outcome, Word
 from buddybird.labelling.feedback import give_feedback, mark_clip, withdraw_feedback
 
@@ -75,7 +76,7 @@ class ClipChangeSerializer(serializers.Serializer):
 
 
 @extend_schema_view(list=extend_schema(parameters=[ClipFilter]))
-class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin, RecordingViewSet):
+class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, RecordingViewSet):
     """Sounds from beside the cage, and what they turned out to be."""
 
     pagination_class = FilteredClips
@@ -91,6 +92,9 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, DestroyMixin
         rates.CLIPS.spend(household_of(request).id)
         status, clip = receive_clip(request.data, request)
         return Response(clip, status)
+
+    def perform_destroy(self, instance: Any) -> None:
+        erase_clip(instance)
 
     @extend_schema(request=ClipChangeSerializer, responses=ClipSerializer)
     def partial_update(self, request: Request, **_: Any) -> Response:

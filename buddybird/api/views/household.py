@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from buddybird.accounts.consent import change_household
 from buddybird.accounts.users import erase, found_household
 from buddybird.api import rates
 from buddybird.api.access import IsMember, IsOwner, OnlyOwnersChange, household_of, membership_of, user_of
@@ -19,7 +20,6 @@ from buddybird.api.export import export_household
 from buddybird.api.paging import NewestFirst
 from buddybird.api.views.auth import PasswordSerializer, confirm_password
 from buddybird.api.views.base import HouseholdViewSet, KnownFieldsMixin, validated
-from buddybird.households.locks import lock_household
 from buddybird.households.models import Household
 from buddybird.review.models import Listen
 
@@ -35,11 +35,7 @@ class HouseholdSerializer(serializers.ModelSerializer):
         return found_household(user=user_of(self.context["request"]), **validated_data)
 
     def update(self, instance: Household, validated_data: dict[str, Any]) -> Household:
-        for name, value in validated_data.items():
-            setattr(instance, name, value)
-        # These fields alone, so that renaming it cannot undo another owner's withdrawal of consent.
-        with lock_household(instance.id):
-            instance.save(update_fields=list(validated_data))
+        change_household(household=instance, **validated_data)
         return instance
 
 

@@ -86,17 +86,13 @@ class ProgressView(APIView):
             raise serializers.ValidationError({"since": _("It must not be after the last day.")})
         birds = [query["bird"].id] if "bird" in query else list(household.birds.values_list("id", flat=True))
         words, caps = list(household.words.all()), _live_caps()
-        # Already in the shape of ProgressSerializer, and several times quicker without it.
-        return Response(
-            {
-                "time_zone": household.time_zone,
-                "period": period,
-                "periods": by_period(
-                    birds=birds, words=words, period=period, spans=periods_between(period, since, until)
-                ),
-                "words": [row for bird in birds for row in by_word(bird=bird, words=words, caps=caps)],
-            }
-        )
+        report = {
+            "time_zone": household.time_zone,
+            "period": period,
+            "periods": by_period(birds=birds, words=words, period=period, spans=periods_between(period, since, until)),
+            "words": [row for bird in birds for row in by_word(bird=bird, words=words, caps=caps)],
+        }
+        return Response(ProgressSerializer(report).data)
 
 
 def _live_caps() -> dict[str, float]:

@@ -79,8 +79,6 @@ class Household(models.Model):
     erasing = models.BooleanField(default=False, editable=False)  # Deleted by its owner, and on its way out.
     created_at = models.DateTimeField(_("created"), default=timezone.now, editable=False, db_index=True)
 
-    changed: set[str]  # Which followed fields the last save altered. See households/receivers.py.
-
     class Meta:
         verbose_name = _("household")
         verbose_name_plural = _("households")

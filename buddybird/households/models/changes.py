@@ -5,7 +5,6 @@ from django.db.models import F
 from django.utils import timezone
 
 from buddybird.households.models.accounts import Household
-from buddybird.prepared import Update, prepared_select, prepared_update
 
 
 class ChangeCounter(models.Model):
@@ -25,27 +24,18 @@ class ChangeCounter(models.Model):
 
     @classmethod
     def advance(cls, household_id: uuid.UUID, by: int = 1) -> int:
-        """The next number. Call it first in a transaction: it is also the household's lock.
+        """The next number. Taking one is also the household's lock: see `lock_household`.
 
         The row stays locked until the commit, so numbers become visible in order and a reader skips none.
         A household that has been deleted has no numbers, and gets 0.
         """
-        if not _count_up(household=household_id, by=by):
+        counter = cls.objects.filter(pk=household_id)
+        if not counter.update(value=F("value") + by):
             if not Household.objects.filter(id=household_id).exists():
                 return 0
             cls.objects.get_or_create(pk=household_id)
-            _count_up(household=household_id, by=by)
-        return _counts(household=household_id)[0]
-
-
-@prepared_update
-def _count_up(*, household: uuid.UUID, by: int) -> Update:
-    return ChangeCounter.objects.filter(pk=household), {"value": F("value") + by}
-
-
-@prepared_select
-def _counts(*, household: uuid.UUID) -> models.QuerySet[ChangeCounter, int]:
-    return ChangeCounter.objects.filter(pk=household).values_list("value", flat=True)
+            counter.update(value=F("value") + by)
+        return counter.values_list("value", flat=True).get()
 
 
 class DeletedClip(models.Model):

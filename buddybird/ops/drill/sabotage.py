@@ -8,26 +8,26 @@ from typing import Any
 from buddybird.celery import app
 from buddybird.households.models import Clip
 from buddybird.ops.drill import switches
-from buddybird.pipeline import journey
+from buddybird.pipeline import worker
 from buddybird.pipeline.queue import RoundRobin
 
 DWELL_SECONDS = 0.25
-_real_gather, _real_claim = journey.gather, RoundRobin.claim
+_real_detect, _real_claim = worker.detect, RoundRobin.claim
 
 
-def _gather(clip: Clip, loaded: Any) -> Any:
+def _detect(clip: Clip, loaded: Any) -> Any:
     if clip.client_id == switches.FATAL_CLIENT_ID and switches.CRASH:
         os.kill(os.getpid(), signal.SIGKILL)
     if switches.SLOW:
         time.sleep(DWELL_SECONDS)
-    return _real_gather(clip, loaded)
+    return _real_detect(clip, loaded)
 
 
-def _claim(self: RoundRobin, skip: Any = ()) -> list[Clip]:
-    return [] if switches.HOLD else _real_claim(self, skip)
+def _claim(self: RoundRobin, skip: Any = ()) -> Clip | None:
+    return None if switches.HOLD else _real_claim(self, skip)
 
 
-journey.gather = _gather
+worker.detect = _detect
 RoundRobin.claim = _claim  # type: ignore[method-assign]
 
 

@@ -15,14 +15,14 @@ from buddybird.ops.drill.servers import DrillError, wait_for
 from buddybird.ops.drill.stalls import answered, stalled_uploads, statuses
 from buddybird.ops.drill.traffic import Traffic
 from buddybird.pipeline.models import Result
-from buddybird.pipeline.queue import BATCH_CLIPS, judge_again
+from buddybird.pipeline.queue import judge_again
 from buddybird.practice import QUIET_CLIP
 
 ROW = "  {:<34}{:>10}{:>18}{:>19}{:>15}"
 STALLED = 200
-SIGNS_OF_LIFE = 2 * BATCH_CLIPS + 2  # More results than workers can have had in hand.
-# Clips of a flood that may be finished while a neighbour's waits: the rest of each worker's batch, and one more.
-FAIR_WAIT = 3 * BATCH_CLIPS + 2
+SIGNS_OF_LIFE = 4  # More results than workers can have had in hand.
+# Clips of a flood that may be finished while a neighbour's waits: those that workers hold, and a few more.
+FAIR_WAIT = 10
 
 
 class Drill:

@@ -7,8 +7,8 @@ from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBas
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from buddybird.accounts.erasure import erase_clip
 from buddybird.common.admin import DeletesInBrief, ReadOnlyAdmin, ReadOnlyInline, count_up_to
-from buddybird.households.locks import lock_household
 from buddybird.households.models import Clip, Label
 from buddybird.households.models.clips import ClipQuerySet
 from buddybird.pipeline.models import Result
@@ -65,8 +65,7 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
         )
 
     def delete_model(self, request: HttpRequest, clip: Clip) -> None:
-        with lock_household(clip.household_id):
-            Clip.objects.filter(id=clip.id).delete()
+        erase_clip(clip)
 
     def has_judge_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("households.change_clip")

@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold import forms as unfold_forms
 from unfold.admin import ModelAdmin, TabularInline
 
+from buddybird.accounts.consent import change_household
 from buddybird.accounts.erasure import erase_bird
 from buddybird.accounts.members import remove_member, set_role
 from buddybird.accounts.users import delete_account, erase, found_household, set_password, sign_out
@@ -137,7 +138,7 @@ class HouseholdAdmin(DeletesInBrief, LongListAdmin):
 
     def save_model(self, request: HttpRequest, obj: Household, form: forms.ModelForm, change: bool) -> None:
         if change:
-            obj.save(update_fields=form.changed_data)  # These alone, so that it cannot undo an owner's withdrawal.
+            change_household(household=obj, **{name: form.cleaned_data[name] for name in form.changed_data})
         else:
             found_household(user=form.cleaned_data["owner"], id=obj.id, name=obj.name, time_zone=obj.time_zone)
 
