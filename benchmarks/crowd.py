@@ -2,7 +2,7 @@
 
 from django.db import connection, transaction
 
-from buddybird.households.models import ChangeCounter, Clip, Household, Mimic
+from buddybird.households.models import ChangeCounter, Clip, Household, Maybe, Mimic
 from buddybird.pipeline.models import Result
 from buddybird.progress.tallies import recount
 from gating.models import GateResult
@@ -27,6 +27,7 @@ def multiply(originals: list[Clip], numbers: range) -> None:
         Judgement: {"id": key, "clip_id": clip},
         Result: {"clip_id": clip, "created_at": moment, **linked},
         Mimic: {"clip_id": clip, "captured_at": moment},
+        Maybe: {"clip_id": clip, "captured_at": moment},
     }
     for turn, original in enumerate(originals):
         mine = numbers[turn :: len(originals)]

@@ -93,7 +93,7 @@ def web_requests(site: Installation, staff: requests.Session, phone: Phone) -> N
     for label, seconds in (("the first", 1), ("3 s", 3), ("30 s", 30)):
         clip = ask(f"POST clips/, {label}", partial(phone.upload, mimic_of(seconds, site.folder), label))
         phone.outcome(clip)
-        for name, page in (("page with spectrograms", ""), ("alignment", "alignment.svg"), ("audio", "audio/")):
+        for name, page in (("page with spectrograms", ""), ("alignment", "alignment/0.svg"), ("audio", "audio/")):
             address = f"{site.url}/admin/review/clips/{clip}/{page}"
             ask(f"a clip's {name}, {label}", partial(staff.get, address)).raise_for_status()
     for count, held in ((5, 8), (50, 58)):

@@ -1,6 +1,6 @@
 """What the service adds to the bare pipeline: throughput, delay, and a worker's memory. Linux only.
 
-    python benchmarks/service.py speed --stack production --encoder whisper-base
+    python benchmarks/service.py speed --stack production
     python benchmarks/service.py memory --clips 10000
 
 The whole installation, its servers included, shares one core, and so does the bare pipeline. The phone has the rest.
@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=["speed", "memory"])
     parser.add_argument("--stack", choices=STACKS, default="embedded")
-    parser.add_argument("--encoder", default="whisper-base")
+    parser.add_argument("--encoder", default="buddybird")
     parser.add_argument("--clips", type=int, default=150, help="for speed, the seconds of audio at each length")
     options = parser.parse_args()
     if options.measure == "speed":

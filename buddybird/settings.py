@@ -161,7 +161,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "shadow": {"task": "evaluation.shadow", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
     "tidy_datasets": {"task": "evaluation.tidy", "schedule": every(600), "options": {"expires": 600}},
     "tidy": {"task": "api.tidy", "schedule": every(600), "options": {"expires": 600}},
-    "drop_stale_tickets": {"task": "review.drop_stale_tickets", "schedule": every(600), "options": {"expires": 600}},
+    "prune": {"task": "ops.prune", "schedule": every(3600), "options": {"expires": 3600}},
+    "tidy_review": {"task": "review.drop_stale_tickets", "schedule": every(600), "options": {"expires": 600}},
 }
 
 # Accounts and the API

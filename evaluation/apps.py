@@ -8,7 +8,7 @@ class EvaluationConfig(AppConfig):
     verbose_name = _("Evaluation")
 
     def ready(self) -> None:
-        from evaluation.datasets import erasure  # noqa: F401
+        from evaluation import erasure  # noqa: F401
         from evaluation.groups import create_groups
 
         post_migrate.connect(create_groups, sender=self)

@@ -6,7 +6,7 @@ from celery import Task, signals
 from buddybird.celery import app, send_on_commit
 from buddybird.deployment.shadow import run_shadow
 from buddybird.pipeline.tasks import SHIFT_SECONDS, waits_out_outages
-from evaluation.datasets import erasure
+from evaluation import erasure
 from evaluation.jobs.queue import requeue_overdue, wake_workers
 from evaluation.jobs.worker import JobWorker
 from evaluation.models import Chunk

@@ -6,8 +6,8 @@ from django.utils.translation import gettext_lazy as _
 from buddybird.encoders.presets import PRESETS
 from buddybird.registry.models import Kind, ModelVersion
 from buddybird.voices.assessment.hearing import DEFAULT_RECOGNISER
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.models import HeldOutSet
+from buddybird.voices.text.phrases import PHRASES
 from evaluation.dashboard.forms import Described, JobForm
 
 

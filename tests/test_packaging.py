@@ -1,5 +1,8 @@
+import pkgutil
+import re
 import runpy
 import tomllib
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -39,3 +42,17 @@ def test_make_names_what_a_platform_lacks(platform, needs):
     obstacle = runpy.run_path(str(ROOT / ".ci/check_platform.py"))["obstacle"](*platform)
 
     assert needs in obstacle if needs else obstacle is None
+
+
+def test_the_layers_hold_every_package():
+    [layers, *_others] = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    held = {name.strip() for layer in layers["layers"] for name in layer.split("|")}
+
+    assert {f"buddybird.{each.name}" for each in pkgutil.iter_modules([ROOT / "buddybird"])} <= held
+
+
+def test_no_two_classes_share_a_name():
+    files = [file for top in ("buddybird", "evaluation", "gating", "judging") for file in (ROOT / top).rglob("*.py")]
+    names = Counter(name for file in files for name in re.findall(r"^class (\w+)", file.read_text(), re.MULTILINE))
+
+    assert {name for name, count in names.items() if count > 1} == {"Command", "Migration"}  # Django names these.

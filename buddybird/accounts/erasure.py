@@ -10,6 +10,7 @@ from buddybird.households.locks import lock_household
 from buddybird.households.models import (
     Bird,
     Clip,
+    DeletedClip,
     Household,
     Outcome,
 )
@@ -46,11 +47,11 @@ def erase_bird(bird: Bird) -> None:
 
 
 def erase_clip(clip: Clip) -> None:
-    with lock_household(clip.household_id, must_exist=False):
+    with lock_household(clip.household_id, must_exist=False) as change:
         # Read again under the lock: a worker may have judged it meanwhile.
         if stored := Clip.objects.filter(id=clip.id).first():
             Clip.objects.filter(id=clip.id).delete()
-            announce_deletions(household_id=clip.household_id, clip_ids=[clip.id])
+            DeletedClip.objects.create(household_id=clip.household_id, clip_id=clip.id, change=change)
             follow_clip(stored, outcome=Outcome.PENDING, utterances=0)
 
 

@@ -1,7 +1,6 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
-from buddybird.api import voices
 from buddybird.api.views import (
     account,
     auth,
@@ -13,6 +12,7 @@ from buddybird.api.views import (
     members,
     progress,
     references,
+    voices,
     words,
 )
 

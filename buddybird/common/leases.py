@@ -53,11 +53,15 @@ class Leased(models.Model):
         abstract = True
 
     @classmethod
-    def requeue_overdue(cls, *, fail: Callable[[Self, Exception], None]) -> None:
+    def overdue(cls) -> models.QuerySet[Self]:
         now = timezone.now()
         # One that ends further off than any is granted was taken before the clock stepped back.
         held = (now, now + 2 * settings.CLIP_LEASE)
-        for row in cls._default_manager.filter(status=Status.RUNNING).exclude(lease_until__range=held):
+        return cls._default_manager.filter(status=Status.RUNNING).exclude(lease_until__range=held)
+
+    @classmethod
+    def requeue_overdue(cls, *, fail: Callable[[Self, Exception], None]) -> None:
+        for row in cls.overdue():
             with suppress(ClaimLost):
                 row._retry_or_fail("The worker died or stalled at every attempt. It may have too little memory.", fail)
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Family = Literal["buddybird", "wav2vec", "whisper", "w2v-bert", "mfcc"]
+# "transformers" is any other speech encoder of that library. It runs in torch, as does any model with no graph.
+Family = Literal["buddybird", "wav2vec", "whisper", "transformers", "mfcc"]
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ PRESETS: dict[str, Preset] = {
     "mfcc": Preset("mfcc", "", 0, 0, "ISC", "librosa"),
     "hubert-korean": Preset("wav2vec", "team-lucid/hubert-base-korean", 8, 12, "Apache-2.0"),
     "mhubert-147": Preset("wav2vec", "utter-project/mHuBERT-147", 10, 12, "CC-BY-NC-SA-4.0"),
-    "w2v-bert": Preset("w2v-bert", "facebook/w2v-bert-2.0", 4, 24, "MIT"),
+    "w2v-bert": Preset("transformers", "facebook/w2v-bert-2.0", 4, 24, "MIT"),
     "whisper-large-v3": Preset("whisper", "openai/whisper-large-v3", 24, 32, "Apache-2.0"),
     "whisper-tiny": Preset(
         "whisper", "openai/whisper-tiny", 3, 4, "Apache-2.0", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"

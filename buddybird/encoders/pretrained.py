@@ -1,4 +1,4 @@
-"""Encoders in plain transformers: the source of the graphs, and the runtime on a GPU."""
+"""Encoders in plain transformers: the source of the graphs, and the runtime on a GPU or where there is no graph."""
 
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,13 @@ import transformers
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.encoders.download import ModelError
-from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.spec import EncoderSpec
 from buddybird.encoders.spectra import whisper_frames
 
 
 class Pretrained:
-    def __init__(self, folder: Path, encoder: Encoder, device: str = "cpu") -> None:
+    def __init__(self, folder: Path, encoder: EncoderSpec, device: str = "cpu") -> None:
         # Unused heads (ContentVec's final projection, a CTC layer) are expected, and would be reported at length.
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

@@ -20,8 +20,8 @@ from threadpoolctl import threadpool_limits
 from buddybird.audio.decode import Samples
 from buddybird.common.home import models_dir
 from buddybird.encoders.download import ModelError, discard_damaged, folder_revision, model_folder
-from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.spec import EncoderSpec
 from buddybird.encoders.spectra import levelled_mel, mfcc_states, whisper_frames, whisper_power
 
 logger = logging.getLogger(__name__)
@@ -93,17 +93,18 @@ def open_session(path: Path | bytes | memoryview) -> Any:
 
 
 @lru_cache(maxsize=3)
-def load(encoder: Encoder) -> Callable[[Samples], np.ndarray]:
+def load(encoder: EncoderSpec) -> Callable[[Samples], np.ndarray]:
     """A function from samples to [layer + 1, frames, values]. Three fit: a gate, a judge and its successor."""
     family = PRESETS[encoder.preset].family
     if family == "mfcc":
         return mfcc_states
-    if family == "w2v-bert" or (_hardware.gpu and encoder.precision == "float32" and not encoder.is_local):
+    on_gpu = _hardware.gpu and encoder.precision == "float32" and not encoder.is_local
+    if on_gpu or family == "transformers" or not (graph := _compiled(encoder) / GRAPH_FILE).exists():
         from buddybird.encoders.pretrained import Pretrained
 
         folder = model_folder(encoder.preset, encoder.revision)
         return Pretrained(folder, encoder, "cuda" if _hardware.gpu else "cpu")
-    session = open_session(_compiled(encoder) / GRAPH_FILE)
+    session = open_session(graph)
 
     def run_whisper(samples: Samples) -> np.ndarray:
         states = session.run(None, {GRAPH_INPUT: whisper_power(samples, encoder.tail)})
@@ -118,8 +119,11 @@ def load(encoder: Encoder) -> Callable[[Samples], np.ndarray]:
     return {"whisper": run_whisper, "wav2vec": run_wav2vec, "buddybird": run_shipped}[family]
 
 
-def _compiled(encoder: Encoder) -> Path:
-    """A damaged graph still runs, and gives wrong verdicts, so it is checked at each load."""
+def _compiled(encoder: EncoderSpec) -> Path:
+    """The folder of its graph, empty if its architecture has none.
+
+    A damaged graph still runs, and gives wrong verdicts, so it is checked at each load.
+    """
     target = models_dir() / "encoders" / encoder.model_key
     if _is_whole(target):
         return target

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.encoders.encoder import HOP
+from buddybird.encoders.spec import HOP
 
 WINDOW = 400
 WHISPER_HOP = 160

@@ -21,6 +21,5 @@ def audio_message(error: decode.AudioError) -> str:
         "too_large": _("The audio is too large: the limits are %(mb)d MB, %(channels)d channels and %(khz)d kHz.")
         % limits,
         "too_quiet": _("The recording is too quiet. Record closer to the microphone."),
-        "too_long_for_a_word": _("The recording is too long for a word. Say it once, in a quiet room."),
     }
     return messages.get(error.code, str(error))

@@ -4,13 +4,17 @@ import re
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from buddybird.common.refusal import Refusal
 from buddybird.households.models import ChangeCounter, Clip, DeletedClip, Household
+
+DELETIONS_KEPT = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -30,8 +34,12 @@ def changes_since(*, household: Household, cursor: str, size: int) -> Changes:
     # Read first: all changes up to it are committed, and a later one must wait for the next call.
     counter = ChangeCounter.objects.filter(household=household).first() or ChangeCounter()
     prefix = household.id.hex[:8] + counter.epoch
-    given = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})", cursor or f"{prefix}-0")
+    given = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})(?:-([0-9]{{1,18}}))?", cursor or f"{prefix}-0-{counter.value}")
     if not given or int(given[1]) > counter.value:  # Another household's, or from before a backup was restored.
+        raise bad_cursor()
+    # A phone that began with no copy needs no deletion from before then, so its cursors also say when that was.
+    began = int(given[2] or 0)
+    if max(int(given[1]), began) < counter.forgotten:
         raise bad_cursor()
 
     span = {"change__gt": int(given[1]), "change__lte": counter.value}
@@ -42,7 +50,7 @@ def changes_since(*, household: Household, cursor: str, size: int) -> Changes:
     return Changes(
         changed=[clip_id for change, clip_id in changed if change <= reached],
         deleted=[clip_id for change, clip_id in deleted if change <= reached],
-        cursor=f"{prefix}-{reached}",
+        cursor=f"{prefix}-{reached}" + (f"-{began}" if began > reached else ""),
         more=len(numbers) > size,
     )
 
@@ -58,6 +66,15 @@ def announce_deletions(*, household_id: UUID, clip_ids: Collection[UUID]) -> Non
     DeletedClip.objects.bulk_create(
         DeletedClip(household_id=household_id, clip_id=key, change=last - back) for back, key in enumerate(clip_ids)
     )
+
+
+def forget_old_deletions(now: datetime) -> None:
+    """A phone that has not heard of one of them is told to start again."""
+    old = DeletedClip.objects.filter(deleted_at__lt=now - DELETIONS_KEPT)
+    for household_id, last in list(old.values_list("household").annotate(last=Max("change"))):
+        with transaction.atomic():
+            ChangeCounter.objects.filter(pk=household_id, forgotten__lt=last).update(forgotten=last)
+            DeletedClip.objects.filter(household=household_id, change__lte=last).delete()
 
 
 @transaction.atomic

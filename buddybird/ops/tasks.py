@@ -1,13 +1,18 @@
+"""Housekeeping, on Celery's clock. A task's name is in stored messages, so it stays when its code moves."""
+
 from knox.models import AuthToken
 
 from buddybird.accounts.erasure import finish_erasures
 from buddybird.accounts.outbox import discard_lapsed_mail
 from buddybird.api.models import Spending
 from buddybird.celery import app, send_on_commit
+from buddybird.deployment.pruning import prune_encodings, prune_shadow_results
+from buddybird.households.changes import forget_old_deletions
 from buddybird.households.expiry import expire_audio
 from buddybird.households.models import Invitation
 from buddybird.ops.clock import believed_now
 from buddybird.review.queue import drop_stale
+from evaluation.models import Job
 
 SHIFT_SECONDS = 20
 
@@ -27,3 +32,13 @@ def tidy() -> None:
 @app.task(name="review.drop_stale_tickets")
 def tidy_review_queue() -> None:
     drop_stale(believed_now())
+
+
+@app.task(name="ops.prune")
+def prune() -> None:
+    """Delete what would otherwise grow for ever."""
+    now = believed_now()
+    forget_old_deletions(now)
+    prune_shadow_results(now)
+    if not Job.objects.filter(urgent=True, state__in=Job.OPEN).exists():  # A promotion is encoding references.
+        prune_encodings(now)

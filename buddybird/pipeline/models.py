@@ -43,6 +43,7 @@ class Result(models.Model):
             # With the state first, SQLite would walk every current result to find a few clips' own.
             models.Index(fields=["created_at", "state"], name="result_by_time"),
             models.Index(fields=["created_at"], condition=Q(disagrees=True), name="result_by_disagreement"),
+            models.Index(fields=["created_at"], condition=Q(state="shadow"), name="shadow_result_by_time"),
         ]
 
     def __str__(self) -> str:

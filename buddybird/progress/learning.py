@@ -2,7 +2,8 @@
 
 Counting praise is not enough. The caps let 1% of squawks through, about as many as a learner's recognised mimics,
 and one unlucky squawk that a bird repeats can pass far more often. But a squawk passes by a hair, and a word by a
-margin: its score less 0.5. So a day counts for the word by how far its margins exceed what chance would give.
+margin: its score less MATCH_SCORE. So a day counts for the word by how far its margins exceed what chance would give.
+Each version scales its scores by its own threshold and its own spread, so a margin means the same under all of them.
 A clip is one piece of evidence however often it holds the word, since a burst is one call repeated.
 """
 
@@ -42,8 +43,8 @@ class Days:
     inaccurate: np.ndarray  # or a poor attempt at it.
 
 
-def learning_state(days: Days, *, non_speech: float, wrong_word: float) -> str:
-    """`non_speech` and `wrong_word` are the judge's caps."""
+def learning_state(days: Days, *, non_speech: np.ndarray | float, wrong_word: np.ndarray | float) -> str:
+    """`non_speech` and `wrong_word` are the judge's caps, on all days or on each."""
     tried = max(1, days.tried.sum() / max(1, days.praised.sum()))
     repeated = REPEATED_SQUAWK_MARGIN - MOST_SHRINKAGE * (tried - 1) / (MAX_TRIED - 1)
     by_squawks = np.maximum(SQUAWK_MARGIN * non_speech / tried * days.sounds, repeated * days.praised)

@@ -1,10 +1,12 @@
 """A household's progress report, read from the tallies alone."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -13,6 +15,8 @@ from buddybird.common.refusal import Refusal
 from buddybird.households.models import Period, SoundTally, Word, WordTally
 from buddybird.progress.learning import NOT_YET, REMEMBERED_DAYS, Days, learning_state
 from buddybird.progress.tallies import bestness
+from buddybird.registry.models import Kind, Promotion
+from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 
 USUAL_PERIODS = {Period.DAY: 30, Period.WEEK: 12, Period.MONTH: 12}
 MAX_PERIODS = 400
@@ -57,11 +61,11 @@ def by_period(
     return list(rows.values())
 
 
-def by_word(*, bird: UUID, words: Sequence[Word], caps: Mapping[str, float]) -> list[dict[str, Any]]:
+def by_word(*, bird: UUID, words: Sequence[Word], zone: ZoneInfo) -> list[dict[str, Any]]:
     """Since the beginning: each taught word, then any other that the bird has said."""
     ever = {tally.key: tally for tally in WordTally.objects.filter(bird=bird, period=Period.EVER, mimics__gt=0)}
     taught = {word.key: word for word in words}
-    states = learning_states(bird, caps)
+    states = learning_states(bird, zone)
     rows = []
     for key in [*taught, *sorted(ever.keys() - taught.keys())]:
         word, tally = taught.get(key), ever.get(key)
@@ -79,7 +83,7 @@ def by_word(*, bird: UUID, words: Sequence[Word], caps: Mapping[str, float]) -> 
     return rows
 
 
-def learning_states(bird: UUID, caps: Mapping[str, float]) -> dict[str, str]:
+def learning_states(bird: UUID, zone: ZoneInfo) -> dict[str, str]:
     """By key, for the words that the bird was lately heard to say."""
     heard = SoundTally.objects.filter(bird=bird, period=Period.DAY, parrot_sounds__gt=0).order_by("-start")
     days = list(heard.values_list("start", "parrot_sounds", "mimics")[:REMEMBERED_DAYS])[::-1]
@@ -93,10 +97,20 @@ def learning_states(bird: UUID, caps: Mapping[str, float]) -> dict[str, str]:
     for key, day, *counts in tallies.values_list("key", "start", *names):
         if day in column:  # A worker may have begun a new day since the first query.
             by_key[key][:, column[day]] = counts
+    caps = _caps_on(list(column), zone)
     return {
         key: learning_state(Days(sounds, np.maximum(0, any_word - mimics), *evidence), **caps)
         for key, (mimics, *evidence) in by_key.items()
     }
+
+
+def _caps_on(days: Sequence[date], zone: ZoneInfo) -> dict[str, np.ndarray]:
+    """Those of the judge that was live as each day began, so that a promotion changes nothing that is past."""
+    log = Promotion.objects.filter(kind=Kind.JUDGE).order_by("id").values_list("created_at", "point__policy__caps")
+    since = [moment.astimezone(zone).date() for moment, _caps in log]
+    usual = JUDGE_POLICIES[DEFAULT_JUDGE_POLICY]
+    in_force = [log[max(bisect_left(since, day) - 1, 0)][1] if since else usual for day in days]
+    return {name: np.array([caps.get(name, cap) for caps in in_force]) for name, cap in usual.items()}
 
 
 def _best_clip(tally: WordTally) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from buddybird.common.refusal import Refusal
 from buddybird.households.models import Label
 from evaluation.dashboard.pages import DashboardAdmin, user_of
 from evaluation.dashboard.showing import shown_table
-from evaluation.datasets.erasure import delete_dataset
+from evaluation.erasure import delete_dataset
 from evaluation.models import Dataset, Side
 from evaluation.study.report import table
 

@@ -17,6 +17,7 @@ from evaluation.models import Dataset, Job, Side
 from gating.embedders import DEFAULT_EMBEDDER, EMBEDDERS
 from gating.policies import DEFAULT_GATE_POLICY
 from judging.policies import DEFAULT_JUDGE_POLICY
+from judging.scorers import SCORER_TITLES
 
 Described = tuple[str, dict[str, Any]]
 
@@ -116,7 +117,7 @@ class JudgeStudyForm(DatasetJobForm):
 
 class LearningForm(DatasetJobForm):
     encoder = forms.CharField(label=_("Encoder"), initial=live_encoder, max_length=100, help_text="PRESET[:LAYER]")
-    scorer = forms.ChoiceField(label=_("Scorer"), choices=[("dtw", "DTW"), ("hmm", "HMM")])
+    scorer = forms.ChoiceField(label=_("Scorer"), choices=SCORER_TITLES)
     policy = policy_field(Kind.JUDGE, DEFAULT_JUDGE_POLICY)
     choices_shown = list(PRESETS)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.engine.engine import Engine
+from buddybird.engine.results import MATCH_SCORE
 from buddybird.fitting.examples import Progress, quietly
 from buddybird.manifests import Entry
 from evaluation.study.items import Measures
 from evaluation.study.judge_tables import about_data, judge_tables, word_tables
-from evaluation.study.praise import ACCEPTED, threshold_tables
+from evaluation.study.praise import threshold_tables
 from evaluation.study.recipe import RecipeScorer, recipe_runs
 from evaluation.study.report import Report
 from evaluation.study.scoring import Cache, Run, score_clips, uncached
@@ -50,7 +51,7 @@ class Evaluation:
                     served: Sequence[object] = ("", "", "")
                     if "gate_score" in scores:
                         gate_score, passed = scores["gate_score"][row], scores["gate_passed"][row]
-                        served = (int(score >= ACCEPTED), float(gate_score), int(passed))
+                        served = (int(score >= MATCH_SCORE), float(gate_score), int(passed))
                     yield (clip.file, word, pool, score, *served)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from buddybird.engine.results import MATCH_SCORE
 from evaluation.study.items import Measures
 from evaluation.study.judge_tables import ITEM_NAMES
 from evaluation.study.metrics import MIN_CASES, roc_points
-from evaluation.study.praise import ACCEPTED
 from evaluation.study.report import Block, Cell, chart, figure, line
 from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run
@@ -64,7 +64,7 @@ def run_charts(measures: Measures, run: Run) -> Iterator[Block]:
         marks = []
         for name in (name for name in run.scores if name.startswith("policy/")):
             recall, *fars = (
-                np.mean(measures.cases(run.scores[name], r).scores >= ACCEPTED) for r in ["positive", *against]
+                np.mean(measures.cases(run.scores[name], r).scores >= MATCH_SCORE) for r in ["positive", *against]
             )
             marks.append(line(name.removeprefix("policy/"), fars, [recall] * len(fars)))
         title = _("ROC: %(where)s", where=run.label)

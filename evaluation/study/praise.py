@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from buddybird.engine.results import MATCH_SCORE
 from evaluation.study.items import Measures
 from evaluation.study.metrics import Cases, Estimate, difference, interval, is_below_zero, ratio
 from evaluation.study.report import TOO_FEW, Block, Cell, figure, share, table
@@ -13,7 +14,6 @@ from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run
 
 SQUAWKS_A_MIMIC = 25
-ACCEPTED = 0.5
 MEASURE = _("Measure")
 RIGHT_PRAISE = _("Praise that is right, at %(n)s squawks a mimic", n=SQUAWKS_A_MIMIC)
 
@@ -40,7 +40,7 @@ def gate_rates(measures: Measures, run: Run) -> dict[str, Rate]:
 def judge_rates(measures: Measures, run: Run) -> dict[str, Rate]:
     def accepted(relation: str) -> Cases:
         cases = measures.cases(run.scores["own"], relation)
-        return Cases((cases.scores >= ACCEPTED).astype(float), cases.households)
+        return Cases((cases.scores >= MATCH_SCORE).astype(float), cases.households)
 
     return {
         "positive": Rate(_("Mimics accepted"), accepted("positive"), True),

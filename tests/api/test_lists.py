@@ -1,9 +1,10 @@
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
-from buddybird.households.changes import forget_cursors
-from buddybird.households.models import ChangeCounter, Clip
+from buddybird.households.changes import DELETIONS_KEPT, forget_cursors, forget_old_deletions
+from buddybird.households.models import ChangeCounter, Clip, DeletedClip
 from buddybird.labelling.labels import add_label
 from buddybird.teaching import words
 from tests.api.conftest import NOON_IN_SEOUL
@@ -116,6 +117,24 @@ def test_the_feed_carries_each_change_and_nothing_else(api, household, make_clip
     api.patch(f"/api/v1/clips/{clips[3].id}/", {"kept": True})
 
     assert [phone.sync(), phone.sync()] == [7, 0]
+
+
+def test_only_a_phone_that_missed_a_forgotten_deletion_must_start_again(api, make_clip):
+    gone, *_kept = [make_clip() for _ in range(8)]
+    away, near = Phone(api), Phone(api)
+    away.sync()
+    for _ in range(2):
+        api.patch(f"/api/v1/clips/{gone.id}/", {"kept": True})
+    api.delete(f"/api/v1/clips/{gone.id}/")
+    near.sync()
+
+    forget_old_deletions(timezone.now() + DELETIONS_KEPT - timedelta(hours=1))
+    assert DeletedClip.objects.count() == 1
+    forget_old_deletions(timezone.now() + DELETIONS_KEPT)
+
+    assert not DeletedClip.objects.exists()
+    assert api.get("/api/v1/clips/changes/", {"cursor": away.cursor}).json()["code"] == "bad_cursor"
+    assert (near.sync(), Phone(api).sync()) == (0, 7)  # The new one takes several pages, all older than the deletion.
 
 
 def test_a_cursor_from_elsewhere_is_refused_and_not_taken_for_up_to_date(api, client_for, outsider):

@@ -10,9 +10,9 @@ from buddybird.common.refusal import Refusal
 from buddybird.households.models import Clip, Household, Label, Reference
 from buddybird.labelling.labels import add_label
 from buddybird.manifests import COLUMNS, read_examples, write_manifest
-from evaluation.datasets.erasure import tidy
 from evaluation.datasets.freezing import left_out, snapshot
 from evaluation.datasets.importing import import_manifests
+from evaluation.erasure import tidy
 from evaluation.models import Dataset, Feature
 from tests.sounds import tone
 

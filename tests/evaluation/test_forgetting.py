@@ -11,9 +11,9 @@ from buddybird.accounts.consent import set_consent
 from buddybird.accounts.erasure import erase_household
 from buddybird.households.models import Household
 from buddybird.registry.models import ModelVersion, ThresholdPolicy
-from evaluation.datasets.erasure import tidy
 from evaluation.datasets.features import stored_features
 from evaluation.datasets.freezing import entries_of, held_items
+from evaluation.erasure import tidy
 from evaluation.jobs.queue import claim_chunk
 from evaluation.jobs.worker import JobWorker
 from evaluation.models import Feature, FittedOn, Job, Placement

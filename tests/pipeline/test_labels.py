@@ -1,5 +1,6 @@
 import pytest
 
+from buddybird.accounts.erasure import erase_clip
 from buddybird.households.models import Label
 from buddybird.labelling.feedback import give_feedback
 from buddybird.labelling.labels import add_label, undo_label
@@ -78,7 +79,7 @@ def test_each_change_takes_the_next_number(household, make_clip):
     second_id = second.id
 
     add_label(clip=first, kind="noise")
-    second.delete()
+    erase_clip(second)
 
     assert list(household.clips.values_list("change", flat=True)) == [3]
     assert list(household.deleted_clips.values_list("clip_id", "change")) == [(second_id, 4)]

@@ -10,13 +10,13 @@ from django.urls import reverse
 from buddybird.audio.decode import decode, to_wav
 from buddybird.voices.assessment import recogniser
 from buddybird.voices.assessment.error_rate import character_error_rate
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.catalogue import record_hearings, register_bundle
 from buddybird.voices.contract import Delivery
 from buddybird.voices.mel import griffin_lim, mel_spectrogram
 from buddybird.voices.models import Voice
 from buddybird.voices.shipped import loaded, shipped_bundle, shipped_hearings
+from buddybird.voices.text.phrases import PHRASES
 from buddybird.voices.text.pronounce import pronounce
 from evaluation.jobs.worker import JobWorker
 from evaluation.models import Job

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buddybird.common.spelling import guess_language
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.text import ipa
 from buddybird.voices.text.british import to_british
+from buddybird.voices.text.phrases import PHRASES
 from buddybird.voices.text.pronounce import pronounce, pronounce_all, split_words
 
 

@@ -16,8 +16,6 @@ from buddybird.api.views.base import queried
 from buddybird.households.models import Bird, Period
 from buddybird.progress.learning import STATES
 from buddybird.progress.report import USUAL_PERIODS, by_period, by_word, periods_between
-from buddybird.registry.models import Deployment, Kind
-from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 
 PERIODS = [period.value for period in USUAL_PERIODS]
 
@@ -85,17 +83,11 @@ class ProgressView(APIView):
         if since and since > until:
             raise serializers.ValidationError({"since": _("It must not be after the last day.")})
         birds = [query["bird"].id] if "bird" in query else list(household.birds.values_list("id", flat=True))
-        words, caps = list(household.words.all()), _live_caps()
+        words, zone = list(household.words.all()), ZoneInfo(household.time_zone)
         report = {
             "time_zone": household.time_zone,
             "period": period,
             "periods": by_period(birds=birds, words=words, period=period, spans=periods_between(period, since, until)),
-            "words": [row for bird in birds for row in by_word(bird=bird, words=words, caps=caps)],
+            "words": [row for bird in birds for row in by_word(bird=bird, words=words, zone=zone)],
         }
         return Response(ProgressSerializer(report).data)
-
-
-def _live_caps() -> dict[str, float]:
-    live = Deployment.objects.filter(kind=Kind.JUDGE, role=Deployment.Role.LIVE)
-    caps = live.values_list("point__policy__caps", flat=True).first() or {}
-    return {name: caps.get(name, usual) for name, usual in JUDGE_POLICIES[DEFAULT_JUDGE_POLICY].items()}

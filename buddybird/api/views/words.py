@@ -4,9 +4,9 @@ from django.db.models import Count, Exists, OuterRef, Q
 from django.shortcuts import get_object_or_404
 from rest_framework import mixins, serializers, viewsets
 
-from buddybird.api import voices
 from buddybird.api.access import household_of
 from buddybird.api.paging import OldestFirst
+from buddybird.api.views import voices
 from buddybird.api.views.base import HouseholdViewSet
 from buddybird.households.models import Reference, Word
 from buddybird.households.pool import presets

@@ -7,7 +7,6 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
 from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -66,7 +65,6 @@ class Household(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(_("name"), max_length=200, blank=True)
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.HOME)
-    import_key = models.CharField(max_length=255, blank=True, editable=False)  # Makes a repeated import find it.
     time_zone = models.CharField(_("time zone"), max_length=64, default="UTC", validators=[validate_time_zone])
     sharing = models.BooleanField(
         _("sharing"),
@@ -82,9 +80,6 @@ class Household(models.Model):
     class Meta:
         verbose_name = _("household")
         verbose_name_plural = _("households")
-        constraints = [
-            models.UniqueConstraint(fields=["import_key"], condition=~Q(import_key=""), name="one_household_per_import")
-        ]
 
     def __str__(self) -> str:
         return self.name or str(self.id)[:8]

@@ -16,6 +16,7 @@ class ChangeCounter(models.Model):
     household = models.OneToOneField(Household, models.CASCADE, primary_key=True, related_name="+")
     value = models.BigIntegerField(default=0)
     epoch = models.CharField(max_length=8, blank=True)  # Part of each cursor. A restore changes it.
+    forgotten = models.BigIntegerField(default=0)  # Deletions up to this number are no longer on record.
     most_bytes = models.BigIntegerField(default=0)  # See households/quota.py.
     stale = models.BooleanField(default=False)  # A migration has left it to ops/upgrade.py to count it again.
 

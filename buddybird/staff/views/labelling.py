@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
+from buddybird.common.admin import seconds_between
 from buddybird.common.refusal import Refusal
 from buddybird.households.models import Clip, Label
 from buddybird.households.species import species_name
@@ -18,7 +19,6 @@ from buddybird.pipeline.annotation import labels_in_force
 from buddybird.review.listening import consented
 from buddybird.review.models import QueueItem, Reason
 from buddybird.staff import assignment, cards
-from buddybird.staff.admin.households import stretch
 from buddybird.staff.forms import StretchLabelForm
 from buddybird.staff.views.access import HEAR, LABEL, StaffRequest, admin_page, staff_with
 
@@ -124,5 +124,6 @@ def depth_context() -> dict[str, Any]:
 
 
 def in_words(given: Label) -> str:
-    details = [_("inaccurate") if given.inaccurate else None, stretch(given)]
+    stretch = None if given.start is None or given.end is None else seconds_between(given.start, given.end)
+    details = [_("inaccurate") if given.inaccurate else None, stretch]
     return f"{given} ({', '.join(filter(None, details))})" if any(details) else str(given)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from buddybird.common.spelling import language_of
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.contract import Synthesiser
 from buddybird.voices.errors import VoiceError
+from buddybird.voices.text.phrases import PHRASES
 
 DEFAULT_RECOGNISER = "whisper-small"
 ALLOWED_POINTS = 15.0

@@ -10,7 +10,6 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.common.spelling import language_of
 from buddybird.voices.assessment.error_rate import character_error_rate
 from buddybird.voices.assessment.hearing import Hearing, VoiceTrial
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.assessment.recogniser import Recogniser
 from buddybird.voices.assessment.recordings import Recorded
 from buddybird.voices.assessment.voiceprints import SpeakerEncoder, installed_weights, unit
@@ -18,6 +17,7 @@ from buddybird.voices.contract import Delivery, Synthesiser
 from buddybird.voices.errors import VoiceError
 from buddybird.voices.mel import griffin_lim, mel_spectrogram
 from buddybird.voices.own import OwnVoice
+from buddybird.voices.text.phrases import PHRASES
 from buddybird.voices.text.pronounce import pronounce_all
 
 PHRASE, HELD_OUT, VOCODED = "phrase", "held_out", "vocoded"

@@ -12,10 +12,10 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples, decode
 from buddybird.common.spelling import language_of
 from buddybird.encoders.download import hub_file
 from buddybird.voices import piper
-from buddybird.voices.assessment.phrases import PHRASES
 from buddybird.voices.contract import Delivery
 from buddybird.voices.corpus.manifest import TRAIN, Line
 from buddybird.voices.text import lexicon
+from buddybird.voices.text.phrases import PHRASES
 from buddybird.voices.text.pronounce import pronounce_all
 
 # Owners type short things.

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from judging.scorers import SCORER_TITLES
+
 if TYPE_CHECKING:
     from buddybird.engine.engine import Engine
     from buddybird.manifests import Entry
@@ -25,7 +27,7 @@ class Command(BaseCommand):
         parser.add_argument("--fit", type=Path, metavar="MANIFEST", help="first fit gate, judge and thresholds on this")
         parser.add_argument("--encoder", metavar="PRESET[:LAYER]", help="default: ours; with --recipe, whisper-base")
         parser.add_argument("--recipe", choices=["published"], help="measure the study's recipe, in both DTW modes")
-        parser.add_argument("--scorer", choices=["dtw", "hmm"], default="dtw", help="the judge's scorer, with --fit")
+        parser.add_argument("--scorer", choices=SCORER_TITLES, default="dtw", help="the judge's scorer, with --fit")
         parser.add_argument(
             "--synthetic-references", action="store_true", help="speak each word, in place of its recorded references"
         )
