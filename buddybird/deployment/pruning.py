@@ -31,6 +31,8 @@ def prune_encodings(now: datetime) -> None:
 def prune_shadow_results(now: datetime) -> None:
     old = Result.objects.filter(state=Result.State.SHADOW, created_at__lt=now - SHADOW_RESULTS_KEPT)
     while batch := list(old.values_list("id", "gate", "judgement")[:ROWS_A_WRITE]):
+        results, gates, judgements = zip(*batch, strict=True)
         with transaction.atomic():
-            for model, ids in zip((Result, GateResult, Judgement), zip(*batch, strict=True), strict=True):
-                model.objects.filter(id__in=ids).delete()
+            Result.objects.filter(id__in=results).delete()
+            GateResult.objects.filter(id__in=gates).delete()
+            Judgement.objects.filter(id__in=judgements).delete()

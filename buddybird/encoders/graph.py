@@ -102,7 +102,7 @@ class Graph:
         return self.linear(self.op("Squeeze", mixed, integers(0)), block.out_proj)
 
     def local_attention(self, frames: str, block: Any, bias: np.ndarray) -> str:
-        """In blocks of frames, so that the cost grows with the length alone. `bias` is [heads, block, block + reach]."""
+        """In blocks of frames, so the cost grows only with the length. `bias` is [heads, block, block + reach]."""
         size, span = bias.shape[1:]
         length, last = self.length(frames), self.op("Sub", self.length(frames), integers(1))
         starts = self.op("Range", np.array(0), self.op("Squeeze", length), np.array(size))

@@ -111,12 +111,12 @@ def policy_tables(
             rows.append([policy, *[TOO_FEW] * 9])
             continue
         passed = gate.scores >= threshold.bounded
-        thresholds = [
+        figures = [
             figure(threshold.bounded, ".4g"),
             figure(threshold.plain, ".4g"),
             _("proven") if threshold.proven else _("unproven"),
         ]
-        rows.append([policy, *thresholds, *gate.rates(passed), *gate.worst_species(passed)])
+        rows.append([policy, *figures, *gate.rates(passed), *gate.worst_species(passed)])
         point = [ratio(passed[mask].sum(), mask.sum()) for mask in (gate.kinds == "human", gate.parrots)]
         marks.append(line(policy, point[:1], point[1:]))
     columns: list[Cell] = [_("Policy"), "τ", _("Plain τ"), _("Cap"), *RATE_NAMES, _("Worst species"), _("Species")]

@@ -1,6 +1,6 @@
 """A table as JSON lines, the same from SQLite and from PostgreSQL.
 
-Django's dumpdata cuts times to milliseconds, and its loaddata saves row by row through our signal receivers.
+Django's dumpdata cuts times to milliseconds, and its loaddata saves row by row.
 """
 
 import base64
