@@ -1,17 +1,10 @@
 """What an encoder is, apart from running it: all that its output depends on."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Literal, Self
 
-import numpy as np
-
-from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.audio.level import sped_up
-from buddybird.encoders.download import current_revision
-from buddybird.encoders.presets import PRESETS, parse_encoder
+from buddybird.audio.decode import SAMPLE_RATE
+from buddybird.encoders.presets import PRESETS
 
 Precision = Literal["float32", "int8", "int8-balanced"]
 
@@ -73,4 +66,3 @@ class EncoderSpec:
     def covers(self, other: "EncoderSpec") -> bool:
         """Whether this encoder's pass also yields all of the other's layers."""
         return self.layer >= other.layer and replace(self, layer=other.layer) == other
-
