@@ -182,7 +182,7 @@ def main() -> None:
     parser.add_argument("--stack", choices=STACKS, default="embedded")
     parser.add_argument("--clips", type=int, default=1_000_000)
     options = parser.parse_args()
-    with scratch_installation(options.stack, BUDDYBIRD_ENCODER="whisper-base") as site:
+    with scratch_installation(options.stack) as site:
         site.join()
         set_up()
         grow(0, 10_000)

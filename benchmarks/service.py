@@ -146,7 +146,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=["speed", "memory"])
     parser.add_argument("--stack", choices=STACKS, default="embedded")
-    parser.add_argument("--encoder", default="buddybird")
+    parser.add_argument("--encoder", default="", help="default: that of a new installation")
     parser.add_argument("--clips", type=int, default=150, help="for speed, the seconds of audio at each length")
     options = parser.parse_args()
     if options.measure == "speed":
@@ -157,7 +157,9 @@ def main() -> None:
         phone = Phone(site.url, "owner")
         phone.teach()
         {"speed": speed, "memory": memory}[options.measure](site, phone, options.clips)
-    print(f"{options.stack}, {options.encoder}; load average {os.getloadavg()[0]:.1f} on {len(CORES)} cores")
+    print(
+        f"{options.stack}, {options.encoder or 'the default judge'}; load average {os.getloadavg()[0]:.1f} on {len(CORES)} cores"
+    )
 
 
 if __name__ == "__main__":
