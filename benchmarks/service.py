@@ -157,9 +157,8 @@ def main() -> None:
         phone = Phone(site.url, "owner")
         phone.teach()
         {"speed": speed, "memory": memory}[options.measure](site, phone, options.clips)
-    print(
-        f"{options.stack}, {options.encoder or 'the default judge'}; load average {os.getloadavg()[0]:.1f} on {len(CORES)} cores"
-    )
+    judge = options.encoder or "the default judge"
+    print(f"{options.stack}, {judge}; load average {os.getloadavg()[0]:.1f} on {len(CORES)} cores")
 
 
 if __name__ == "__main__":
