@@ -13,7 +13,6 @@ from gating.probe import Probe
 TIMBRE_LAYERS = 3
 SYLLABLE_FRAMES = 8
 HEAD_VALUES = 2 * len(VoiceClass)
-_CLASSES = {VoiceClass.NOBODY: "noise", VoiceClass.PERSON: "human"}
 
 
 def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, float] | None) -> np.ndarray:
@@ -35,6 +34,6 @@ def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, floa
 
 
 def head_probe() -> Probe:
-    """The softmax of the mean logits, with which `summary` ends."""
-    classes = np.array([_CLASSES.get(voice, "talk") for voice in VoiceClass])
-    return Probe(classes, np.eye(len(VoiceClass), dtype=np.float32), np.zeros(len(VoiceClass), np.float32))
+    """The softmax of the talkers' mean logits, with which `summary` ends. A call counts for neither side."""
+    classes = np.array(["human" if voice == VoiceClass.PERSON else "talk" for voice in TALKERS])
+    return Probe(classes, np.eye(len(VoiceClass), dtype=np.float32)[:, TALKERS], np.zeros(len(TALKERS), np.float32))

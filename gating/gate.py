@@ -20,9 +20,10 @@ from gating.voiceprints import Strangers, Voiceprints
 from gating.voices import VoiceSample, is_whistled
 
 # By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
-# vary more than the scenes do, and a person who passes the second look is praised for certain.
+# vary more than the scenes do, and a person who passes the second look is praised for certain. Our own
+# encoder takes the whole cap: to it, these scenes of baby talk and loudspeakers are harder than real people.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
-QUESTIONED_PEOPLE = 0.12
+QUESTIONED_PEOPLE = 0.15
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -61,7 +62,8 @@ class Gate:
         by_cap = {"parrot": [threshold_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
         for name, (scenes, share) in SCENES.items():
             if scenes in self.arrays:
-                by_cap.setdefault(name, []).append(threshold_for_cap(self.arrays[scenes], share * caps.get("human", 1)))
+                cap = caps.get("human", 1) * (1 if self.embedder.reads_heads else share)
+                by_cap.setdefault(name, []).append(threshold_for_cap(self.arrays[scenes], cap))
         return Thresholds.strictest(by_cap)
 
     @property

@@ -14,6 +14,7 @@ from gating.voices import VoiceSample
 PRAISED_PEOPLE, ASKED_PEOPLE = 0.002, 0.03
 # How much more like the bird a voice must be than any of the household's people.
 CLEARANCE = 0.05
+FAMILIAR_STRANGERS = 0.001
 # From this many confirmed clips on, a doubtful voice that is unlike them all is a person's.
 WELL_KNOWN = 3
 
@@ -56,6 +57,26 @@ class ConfirmedVoice:
         return len(self.sure) >= WELL_KNOWN and bool((sample.voiceprint @ self.directions < self.possible).all())
 
 
+@dataclass(frozen=True)
+class FamiliarPeople:
+    """The household's people, and for each how like them hardly any stranger is."""
+
+    voiceprints: np.ndarray
+    thresholds: np.ndarray
+
+    @classmethod
+    def fit(cls, people: Sequence[VoiceSample], strangers: Strangers | None) -> Self | None:
+        if not people or not strangers:
+            return None
+        voiceprints = np.stack([person.voiceprint for person in people]).T
+        return cls(
+            voiceprints, np.quantile(strangers.voiceprints @ voiceprints, 1 - FAMILIAR_STRANGERS, axis=0) + CLEARANCE
+        )
+
+    def sound_like(self, sample: VoiceSample) -> bool:
+        return bool((sample.voiceprint @ self.voiceprints >= self.thresholds).any())
+
+
 class HouseholdVoices:
     """`sure` and `possible` are the gate's thresholds for any bird."""
 
@@ -68,6 +89,7 @@ class HouseholdVoices:
         bird: Sequence[VoiceSample],
     ) -> None:
         self._sure, self._possible = sure, possible
+        self._owner = FamiliarPeople.fit(people, strangers)
         self._talk, self._whistle = (
             ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
             for whistled, doubtful in ((False, possible), (True, 0.0))
@@ -82,8 +104,9 @@ class HouseholdVoices:
             return "", this_bird
         if sample.whistled:
             return "whistle", this_bird or Check(0.0, self._sure)
+        familiar = self._owner is not None and self._owner.sound_like(sample)
         if any_bird.passed:
-            return "", any_bird
-        if sample.parrot < self._possible or (known and known.rules_out(sample)):
+            return "unsure_voice" if familiar else "", any_bird
+        if familiar or sample.parrot < self._possible or (known and known.rules_out(sample)):
             return "person", any_bird
         return "unsure_voice", any_bird

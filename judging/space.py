@@ -149,7 +149,10 @@ class Space:
         )
 
     def reference(self, renditions: Sequence[np.ndarray]) -> np.ndarray:
-        frames = averaged([self.projection(rendition) for rendition in renditions])
+        return self.as_reference(averaged([self.projection(rendition) for rendition in renditions]))
+
+    def as_reference(self, projected: np.ndarray) -> np.ndarray:
+        frames = projected[:, : self.speech.shape[1]]
         return np.column_stack(
             [frames, np.ones(len(frames), dtype=np.float32), -_mark(frames, self.birds, *self.marking)]
         )

@@ -8,7 +8,6 @@ from zipfile import BadZipFile
 from filelock import FileLock
 
 import gating
-import judging
 from buddybird.common.home import models_dir
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import SHIPPED
@@ -19,11 +18,11 @@ from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from judging.judge import Judge
 from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
+from judging.shipped import shipped_judge
 
 logger = logging.getLogger(__name__)
 
 SHIPPED_GATE = Path(gating.__file__).with_name("shipped.npz")
-SHIPPED_JUDGE = Path(judging.__file__).with_name("shipped.npz")
 # Raise this when fitting or the practice flock changes, so that no stale calibration is reused.
 CALIBRATION = 3
 
@@ -36,7 +35,7 @@ def shipped_gate() -> Gate:
 
 def new_judge(encoder: str | None = None, say: Say = print) -> Judge:
     """The shipped one, or one that is calibrated on the practice flock, once for each encoder. Raises ModelError."""
-    chosen, shipped = Encoder.named(encoder or SHIPPED).served, Judge(*load_fitted(SHIPPED_JUDGE))
+    chosen, shipped = Encoder.named(encoder or SHIPPED).served, shipped_judge()
     if chosen == shipped.encoder:
         return shipped
     cached = models_dir() / "judges" / f"{chosen.key}-{CALIBRATION}.npz"

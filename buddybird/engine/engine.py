@@ -85,7 +85,11 @@ class Engine:
         stretches = [Segment(each.start, each.end) for each in sorted(found, key=lambda each: -each.score)]
         fitting = sum(each.decision != "miss" for each in found)
         # The clip may also hold a person who prompts the bird.
-        choices = stretches[: max(fitting, 1)] or talk_in(samples) or [Segment(0, len(samples) / SAMPLE_RATE)]
+        choices = (
+            stretches[: max(fitting, 1)]
+            or talk_in(samples, by_a_person=False)
+            or [Segment(0, len(samples) / SAMPLE_RATE)]
+        )
         choices = [choice.widened(VOICE_MARGIN_SECONDS) for choice in choices]
         return max(choices, key=lambda choice: self.gate.encode_stretch(choice.cut(samples)).parrot)
 

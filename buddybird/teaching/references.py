@@ -11,7 +11,7 @@ from buddybird.audio.level import MIN_DBFS, loudness_dbfs
 from buddybird.audio.segment import Segment
 from buddybird.celery import send_on_commit
 from buddybird.common.refusal import Refusal
-from buddybird.engine.takes import MAX_WORD_SECONDS
+from buddybird.engine.speech import MAX_WORD_SECONDS
 from buddybird.enrolment.takes import as_stored, recordings_of, refresh_takes, search, store_takes, warnings_of
 from buddybird.households.locks import Gone, lock_household, require
 from buddybird.households.models import Household, Reference, Word

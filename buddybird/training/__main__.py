@@ -9,7 +9,7 @@ from buddybird.audio.decode import decode
 from buddybird.encoders.download import SHIPPED_FOLDER
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import SHIPPED
-from buddybird.engine.defaults import SHIPPED_GATE, SHIPPED_JUDGE
+from buddybird.engine.defaults import SHIPPED_GATE
 from buddybird.fitting.examples import Example, progress_bar
 from buddybird.fitting.fitted import save_fitted
 from buddybird.manifests import read_examples
@@ -18,8 +18,9 @@ from buddybird.training.corpus import build_corpus, training_households
 from gating.embedders import DEFAULT_EMBEDDER, Embedder
 from gating.fitting import fit_gate
 from judging.fitting import fit_judge
+from judging.shipped import SHIPPED_JUDGE
 
-STEPS = 2400
+STEPS = 3200
 
 
 def train_encoder(labelled: Sequence[Example], birds: Sequence[Example], speech: Path, work: Path, steps: int) -> None:

@@ -55,6 +55,12 @@ class TrainingScene:
         audible = np.convolve(power > power.max() / 10**3.5, np.ones(3), "same") > 0
         self.moment[frames] = np.where(audible & compared, moments, np.nan)
 
+    def rotate(self, frames: int) -> None:
+        """Scenes fill from the left, so without this a pair's two sides would lie equally far from the edge."""
+        self.sound = np.roll(self.sound, frames * HOP)
+        for labels in (self.voice, self.pair, self.moment, self.place):
+            labels[:] = np.roll(labels, frames, axis=0)
+
     def fits(self, said: Rendition) -> bool:
         return self.filled + 0.7 * len(said.samples) / HOP < FRAMES - 3
 
@@ -82,6 +88,7 @@ def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[TrainingScene]
                     _excerpt(sound, rng.uniform(0.2, 0.6), rng), VoiceClass.CALL if is_call else VoiceClass.NOBODY, rng
                 )
     for index, scene in enumerate(scenes):
+        scene.rotate(int(rng.integers(FRAMES)))
         _record(scene, corpus, rng, quiet=index < QUIET_SCENES)
     return scenes
 
