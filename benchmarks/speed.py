@@ -60,14 +60,8 @@ def clip_contenders(references: list[Samples]) -> dict[str, Callable[[Samples], 
         engine = default_engine(shipped_gate(), new_judge(name))
         words = [TaughtWord("word", {str(i): engine.judge.encode_reference(r) for i, r in enumerate(references)})]
 
-        def assess(samples: Samples) -> object:
-            # Every stage runs, as for a mimic, whatever the gate thinks of this clip.
-            heard = engine.hear(samples)
-            engine.gate.score(heard)
-            [match] = engine.judge.match(engine.judge.encode_clip(heard), words, engine.judge_thresholds, named=True)
-            return engine.gate.voice_score(heard, (match.start, match.end))
-
-        return assess
+        enrolment = engine.enrol(words)
+        return lambda samples: engine.assess(samples, enrolment)
 
     cached = [plain_frames(reference) for reference in references]
     bank = Bank.of([published_frames(ClipFeatures(reference), encoder) for reference in references])
@@ -76,7 +70,7 @@ def clip_contenders(references: list[Samples]) -> dict[str, Callable[[Samples], 
         "same model and scoring": lambda samples: dtw_scores(
             published_frames(ClipFeatures(samples), encoder), bank, "subsequence"
         ),
-        "gate and judge, wav2vec2-960h:8": served("wav2vec2-960h:8"),
+        "gate and judge, as shipped": served("buddybird"),
         "gate and judge, whisper-base": served("whisper-base"),
     }
 

@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("--prompts", type=int, default=100, help="for each row")
     options = parser.parse_args()
 
-    engine = default_engine(shipped_gate(), new_judge("whisper-base"))
+    engine = default_engine(shipped_gate(), new_judge())
     texts = sorted({example.word for example in read_examples(options.words)})
     words = [
         TaughtWord(text, {str(n): engine.judge.encode_reference(r) for n, r in enumerate(synthetic_references(text))})
@@ -62,7 +62,7 @@ def main() -> None:
             clip = as_uploaded(through_loudspeaker(prompt, random), random, background)
             if squawks:
                 clip = with_squawk(Scene(clip, "human", "human", trim(clip, 18)), drawn(calls).load(), random).samples
-            outcome = engine.assess(clip, words, named=text).outcome
+            outcome = engine.assess(clip, engine.enrol(words), named=text).outcome
             outcomes[outcome] += 1
             praised[offer.speaker] += outcome == "mimic"
         print(f"{name}: {outcomes['mimic']} of {options.prompts} praised {dict(+praised)}; {dict(outcomes)}")

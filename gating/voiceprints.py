@@ -1,4 +1,4 @@
-"""Embeddings made comparable: whitened over many people in many rooms, so that what is unusual in a voice stands out."""
+"""Embeddings whitened over many people in many rooms, so that what is unusual in a voice stands out."""
 
 from dataclasses import dataclass
 from typing import Self

@@ -121,7 +121,7 @@ class Judge:
     def find(
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: str | None
     ) -> list[Utterance]:
-        """Each stretch that fits a word, weighed with nothing but its surroundings; and each word's best in any case."""
+        """Each stretch that fits a word, weighed with only its surroundings; and each word's best in any case."""
         from judging.evidence import SCORERS
         from judging.proposals import propose, surroundings
 

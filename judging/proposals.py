@@ -36,7 +36,7 @@ def propose(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], scorer: Sco
 
 
 def surroundings(stretches: Sequence[slice], frames: int) -> list[tuple[int, int]]:
-    """The parts of a clip to weigh: each stretch with room for a longer competitor. One serves all that nearly agree."""
+    """The parts of a clip to weigh: each stretch with room for a longer competitor. One serves near twins."""
     parts: list[tuple[int, int]] = []
     served: list[slice] = []
     for stretch in sorted(stretches, key=lambda each: each.start - each.stop):

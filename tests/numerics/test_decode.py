@@ -306,11 +306,10 @@ def test_a_reference_is_cut_to_its_word_past_hum_and_button_clicks():
     check_reference(recording)
 
 
-@pytest.mark.parametrize(("samples", "code"), [(tone(amplitude=0.001), "too_quiet"), (tone(7), "too_long_for_a_word")])
-def test_unusable_references_are_refused(samples, code):
+def test_a_quiet_reference_is_refused():
     with pytest.raises(AudioError) as error:
-        check_reference(samples)
-    assert error.value.code == code
+        check_reference(tone(amplitude=0.001))
+    assert error.value.code == "too_quiet"
 
 
 def test_overdriven_speech_is_told_from_speech_at_full_scale():

@@ -1,5 +1,6 @@
 """The hub's real client, against a stand-in hub on this machine."""
 
+import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -7,7 +8,6 @@ import pytest
 from huggingface_hub import constants
 
 from buddybird.encoders import download
-from buddybird.engine.defaults import FIRST_CHOICE, SECOND_CHOICE, default_encoder
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -40,24 +40,34 @@ def hub(weights, tmp_path, monkeypatch):
     server.server_close()
 
 
+def fetch():
+    return download.hub_file("someone/model", "config.json", "0" * 40)
+
+
 @pytest.mark.parametrize("status", [403, 404])
-def test_a_refusal_switches_to_whisper_for_good_and_says_so(hub, status):
-    hub.statuses, said = [status], []
-    assert default_encoder(said.append) == SECOND_CHOICE
+def test_a_refusal_names_its_status_and_is_not_remembered(hub, status):
+    hub.statuses = [status]
+    with pytest.raises(download.ModelRefused, match=str(status)):
+        fetch()
     hub.statuses = [200]
-    assert default_encoder(said.append) == SECOND_CHOICE
-    assert len(said) == 1
-    assert str(status) in said[0]
+    assert fetch().read_text() == "{}"
 
 
-def test_a_lasting_fault_is_reported_and_switches_nothing(hub):
+def test_a_lasting_fault_is_reported(hub):
     hub.statuses = [503]
     with pytest.raises(download.ModelUnreachable, match="could not be downloaded"):
-        default_encoder(print)
-    hub.statuses = [200]
-    assert default_encoder(print) == FIRST_CHOICE
+        fetch()
 
 
 def test_a_passing_fault_is_retried(hub):
     hub.statuses = [503] * 7 + [200]
-    assert default_encoder(print) == FIRST_CHOICE
+    assert fetch().read_text() == "{}"
+
+
+@pytest.mark.parametrize(("content", "kept"), [(b"weights", True), (b"wei\0\0ts", False)])
+def test_downloaded_weights_are_discarded_if_they_differ_from_their_digest(tmp_path, content, kept):
+    blob = tmp_path / hashlib.sha256(b"weights").hexdigest()
+    blob.write_bytes(content)
+    (tmp_path / "model.safetensors").symlink_to(blob)
+    download.discard_damaged(tmp_path)
+    assert blob.exists() == (tmp_path / "model.safetensors").is_symlink() == kept

@@ -1,141 +1,154 @@
-"""The real gate and judge, on simulated clips."""
+"""The real gate and judge, on simulated scenes."""
 
-import io
-import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from django.core.management import CommandError, call_command
 
 from buddybird.audio.decode import SAMPLE_RATE, decode
-from buddybird.audio.level import trim, with_peak
-from buddybird.pipeline.reference_folder import teach
-from buddybird.practice.calls import call
+from buddybird.engine.folders import enrol_recordings
+from buddybird.engine.results import REASONS
+from buddybird.practice.calls import call, tune, whistled
 from buddybird.practice.demo import demo_clips, demo_references
-from buddybird.practice.parrots import syrinx_parrot
-from buddybird.practice.rooms import as_uploaded, hiss, through_loudspeaker
-from judging.words import TaughtWord, contains
+from buddybird.practice.rooms import through_loudspeaker
+from judging.words import TaughtWord
+from tests.numerics.homes import enrolled, heard, in_a_room, parrot, pause, said
 
 
 @pytest.fixture(scope="module")
-def spoken():
-    return {word: [decode(path) for path in paths] for word, paths in demo_references().items()}
+def home(engine):
+    return enrolled(engine)
 
 
-@pytest.fixture(scope="module")
-def words(engine, spoken):
-    """The first take of each word is kept back for the bird to copy."""
-    return teach(engine.judge, {word: {"b": takes[1], "c": takes[2]} for word, takes in spoken.items()})
+def squawk(seed=0):
+    return 0.5 * call(np.random.default_rng(seed))
 
 
-def parrot(speech):
-    return syrinx_parrot(speech[trim(speech)], np.random.default_rng(1))
+def test_demo_clips_get_their_outcomes_and_scores_agree(engine):
+    references = {word: {path.name: decode(path) for path in paths} for word, paths in demo_references().items()}
+    demo = enrol_recordings(engine, references, {}, {}, pytest.fail)
+    verdicts = [engine.assess(decode(clip.path), demo, clip.word) for clip in demo_clips()]
+    assert [verdict.outcome for verdict in verdicts] == [clip.outcome for clip in demo_clips()]
+    for verdict in verdicts:
+        assert (verdict.reason in REASONS) == (verdict.outcome != "mimic")
+        assert all(
+            0 <= each.score <= 1 and (each.decision == "match") == (each.score >= 0.5) for each in verdict.utterances
+        )
 
 
-def uploaded(*parts):
-    return as_uploaded(np.concatenate(parts), np.random.default_rng(2))
+def test_one_word_with_one_reference_is_enough(engine):
+    alone = engine.enrol([TaughtWord("사랑해", {"": engine.judge.encode_reference(said("사랑해", 1))})])
+    assert heard(engine.assess(in_a_room(parrot("사랑해")), alone)) == ["사랑해"]
+    assert heard(engine.assess(in_a_room(parrot("pretty bird")), alone)) == []
 
 
-def heard(verdict):
-    return [match.word for match in verdict.matches]
+def test_each_utterance_is_a_match_in_its_own_place(engine, home):
+    words = ["pretty bird", "사랑해", "pretty bird", "pretty bird"]
+    parts = [part for seed, word in enumerate(words) for part in (parrot(word, seed), pause(0.25))]
+    verdict = engine.assess(in_a_room(*parts), home)
+    assert heard(verdict) == words
+    edges = 0.3 + np.cumsum([0, *map(len, parts)])[:-1] / SAMPLE_RATE
+    assert np.ravel([(match.start, match.end) for match in verdict.matches]) == pytest.approx(edges, abs=0.2)
 
 
-@pytest.mark.parametrize("clip", demo_clips(), ids=lambda clip: clip.path.name)
-def test_demo_clips_get_their_outcomes_and_scores_agree(engine, words, clip):
-    verdict = engine.assess(decode(clip.path), words, clip.word)
-    assert verdict.outcome == clip.outcome
-    assert all(0 <= match.score <= 1 and match.accepted == (match.score >= 0.5) for match in verdict.candidates)
+@pytest.mark.parametrize("neighbour", [lambda: said("pretty bird"), lambda: said("buenos días"), squawk])
+def test_what_lies_beside_a_word_leaves_its_verdict_alone(engine, home, neighbour):
+    word = parrot("pretty bird")
+    [alone] = engine.assess(in_a_room(word), home).matches
+    [beside] = engine.assess(in_a_room(neighbour(), pause(0.3), word, pause(0.3), neighbour()), home).matches
+    assert beside.score == pytest.approx(alone.score, abs=0.1)
+    assert beside.start - alone.start == pytest.approx(len(neighbour()) / SAMPLE_RATE + 0.3, abs=0.1)
 
 
-def test_one_word_with_one_reference_is_enough(engine, spoken):
-    alone = teach(engine.judge, {"사랑해": {"b": spoken["사랑해"][1]}})
-    assert heard(engine.assess(uploaded(parrot(spoken["사랑해"][0])), alone)) == ["사랑해"]
-    assert heard(engine.assess(uploaded(parrot(spoken["pretty bird"][0])), alone)) == []
+def test_a_word_on_the_seam_of_two_windows_is_found_once(engine, home):
+    chatter = np.concatenate([squawk(seed) for seed in range(60)])[: 35 * SAMPLE_RATE]
+    for lead in (0.0, 1.7):
+        sound = in_a_room(
+            chatter[int(lead * SAMPLE_RATE) :], pause(0.2), parrot("pretty bird"), pause(0.2), chatter[:64000]
+        )
+        verdict = engine.listen(np.array_split(sound, 9), home)
+        assert (heard(verdict), verdict.maybes) == (["pretty bird"], ())
+        assert verdict.best.start == pytest.approx(35.5 - lead, abs=0.2)
 
 
-def test_two_words_in_one_clip_both_count(engine, spoken, words):
-    verdict = engine.assess(
-        uploaded(parrot(spoken["pretty bird"][0]), np.zeros(4000), parrot(spoken["사랑해"][0])), words
-    )
-    first, second = sorted(verdict.matches, key=lambda match: match.start)
-    assert (first.word, second.word) == ("pretty bird", "사랑해")
-    assert first.end < second.start + 0.1
+def test_a_longer_word_counts_for_the_shorter_but_not_the_reverse(engine, home):
+    verdict = engine.assess(in_a_room(parrot("안녕하세요")), home)
+    assert (verdict.best.word, sorted(heard(verdict))) == ("안녕하세요", ["안녕", "안녕하세요"])
+    assert heard(engine.assess(in_a_room(parrot("안녕하세요")), home, "안녕")) == ["안녕"]
+    assert heard(engine.assess(in_a_room(parrot("안녕")), home)) == ["안녕"]
 
 
-def test_a_longer_word_counts_for_the_shorter_but_not_the_reverse(engine, spoken, words):
-    assert heard(engine.assess(uploaded(parrot(spoken["안녕하세요"][0])), words)) == ["안녕하세요", "안녕"]
-    assert heard(engine.assess(uploaded(parrot(spoken["안녕"][0])), words)) == ["안녕"]
-
-
-def test_half_a_word_among_calls_does_not_count(engine, spoken, words):
-    whole = parrot(spoken["안녕하세요"][0])
-    clip = uploaded(whole[: len(whole) // 2], call(np.random.default_rng(0)))
-    assert engine.assess(clip, words, "안녕하세요").outcome == "no_mimic"
-
-
-@pytest.mark.parametrize("background", [0, 0.05])
-def test_the_stretch_is_in_seconds_of_the_original_clip(engine, spoken, words, background):
-    word = parrot(spoken["pretty bird"][0])
-    clip = np.pad(word, (7 * SAMPLE_RATE, 2 * SAMPLE_RATE))
-    verdict = engine.assess(with_peak(clip + background * hiss(len(clip), np.random.default_rng(0))), words)
-    assert heard(verdict) == ["pretty bird"]
-    assert (verdict.best.start, verdict.best.end) == pytest.approx((7, 7 + len(word) / SAMPLE_RATE), abs=0.15)
+def test_half_a_word_among_calls_does_not_count(engine, home):
+    whole = parrot("안녕하세요")
+    assert engine.assess(in_a_room(whole[: len(whole) // 2], squawk()), home, "안녕하세요").outcome == "no_mimic"
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_person_is_not_praised_beside_a_squawk_or_from_a_loudspeaker(engine, spoken, words, seed):
-    rng, speech = np.random.default_rng(seed), spoken["pretty bird"][0]
-    for voice in (with_peak(speech), through_loudspeaker(speech, rng)):
-        for parts in ([voice], [call(rng), voice, call(rng)]):
-            assert heard(engine.assess(as_uploaded(np.concatenate(parts), rng), words, "pretty bird")) == []
+def test_a_person_is_not_praised_beside_a_squawk_or_from_a_loudspeaker(engine, home, seed):
+    speech = said("pretty bird")
+    for voice in (speech, 0.5 * through_loudspeaker(speech, np.random.default_rng(seed))):
+        for parts in ([voice], [squawk(seed), voice, squawk(seed + 9)]):
+            verdict = engine.assess(in_a_room(*parts), home, "pretty bird")
+            assert heard(verdict) == []
+            assert verdict.best.checks["word"].passed
+            assert verdict.reason in ("person", "unsure_voice")
+
+
+def test_a_word_in_a_doubtful_voice_is_a_maybe_whatever_the_gate_says(engine):
+    unmoved = replace(engine, gate_thresholds=replace(engine.gate_thresholds, values={"parrot": 2, "voice": 2}))
+    verdict = unmoved.assess(in_a_room(parrot("pretty bird")), enrolled(unmoved))
+    assert (verdict.outcome, verdict.reason, verdict.matches) == ("maybe", "unsure_voice", ())
+
+
+def test_confirmed_clips_of_other_words_settle_a_doubtful_voice(engine):
+    unmoved = replace(engine, gate_thresholds=replace(engine.gate_thresholds, values={"parrot": 0, "voice": 2}))
+    confirmed = {word: {"": in_a_room(parrot(word))} for word in ("안녕", "사랑해", "buenos días")}
+    home = enrolled(unmoved, confirmed=confirmed)
+    assert heard(unmoved.assess(in_a_room(parrot("pretty bird")), home)) == ["pretty bird"]
+    assert heard(unmoved.assess(in_a_room(said("pretty bird")), home)) == []
+
+
+@pytest.mark.parametrize("right_ones", [0, 1, 3])
+@pytest.mark.parametrize("speaker", ["f3", "m3"])
+def test_one_wrong_confirmation_gets_no_person_praised(engine, right_ones, speaker):
+    person = in_a_room(said("pretty bird", 0, speaker))
+    clips = {str(seed): in_a_room(parrot("pretty bird", seed)) for seed in range(right_ones)}
+    assert heard(engine.assess(person, enrolled(engine, confirmed={"pretty bird": clips | {"wrong": person}}))) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_whistled_tune_is_a_maybe_until_the_birds_whistle_is_known(engine, seed):
+    notes = tune(np.random.default_rng(seed))
+
+    def whistle(key, take):
+        """The owner whistles low and purely, and the bird high."""
+        return in_a_room(0.5 * whistled(notes + key + 0.01 * take, np.random.default_rng(3)))
+
+    references = {"tune": {str(take): whistle(0, take) for take in range(3)}}
+    new = enrol_recordings(engine, references, {}, {}, pytest.fail)
+    known = enrol_recordings(
+        engine, references, {"tune": {str(take): whistle(0.6, take) for take in range(3)}}, {}, print
+    )
+    owner, bird = whistle(0, 3), whistle(0.6, 3)
+    for sound, enrolment in ((owner, new), (bird, new), (owner, known)):
+        verdict = engine.assess(sound, enrolment)
+        assert (verdict.outcome, verdict.reason) == ("maybe", "whistle")
+    assert heard(engine.assess(bird, known)) == ["tune"]
 
 
 @pytest.mark.parametrize("samples", [np.full(SAMPLE_RATE, 0.5), np.eye(1, 1600)[0], np.tile([1, -1], 800)])
-def test_degenerate_sounds_give_finite_scores_and_no_praise(engine, words, samples):
-    clip = engine.hear(samples.astype(np.float32))
-    matches = engine.judge.match(engine.judge.encode_clip(clip), words, engine.judge_thresholds, named=True)
-    assert 0 <= engine.gate.score(clip) <= 1
-    assert all(0 <= match.score < 0.5 for match in matches)
+def test_degenerate_sounds_give_finite_scores_and_no_praise(engine, home, samples):
+    verdict = engine.assess(samples.astype(np.float32), home)
+    assert 0 <= verdict.gate_score <= 1
+    assert all(0 <= each.score < 0.5 for each in verdict.utterances)
+    assert len(verdict.utterances) == len(home.words)
 
 
-def test_trying_more_words_raises_the_bar(engine, words):
-    clip = engine.judge.encode_clip(engine.hear(decode(demo_clips()[0].path)))
+def test_trying_more_words_raises_the_bar(engine, home):
+    clip = engine.judge.encode_clip(engine.features(parrot("안녕")))
 
     def bar(count):
-        vocabulary = [TaughtWord(f"word {number}", words[0].references) for number in range(count)]
-        return (
-            engine.judge.match(clip, vocabulary, engine.judge_thresholds, named=False)[0].checks["non_speech"].threshold
-        )
+        words = [TaughtWord(f"word {number}", home.words[0].references) for number in range(count)]
+        return engine.judge.match(clip, words, engine.judge_thresholds, named=False)[0].checks["non_speech"].threshold
 
     assert bar(1) < bar(6) < bar(20) < bar(100)
-
-
-def test_a_recording_of_another_word_is_unlike_the_rest(engine, spoken, words):
-    others = list(next(word for word in words if word.text == "사랑해").references.values())
-    assert engine.judge.likeness(engine.judge.encode_reference(spoken["사랑해"][0]), others)
-    assert not engine.judge.likeness(engine.judge.encode_reference(spoken["pretty bird"][0]), others)
-
-
-@pytest.mark.parametrize(
-    ("longer", "shorter", "expected"),
-    [("안녕하세요", "안녕", True), ("Hello there", " hello", True), ("this", "hi", False), ("a.b", "a.b", False)],
-)
-def test_containment(longer, shorter, expected):
-    assert contains(longer, shorter) == expected
-
-
-def test_the_judge_command_goes_on_past_bad_files(engine, tmp_path):
-    (tmp_path / "Pretty Bird").mkdir()
-    (tmp_path / "Pretty Bird/notes.txt").write_text("not a recording")
-    for path in demo_references()["pretty bird"]:
-        (tmp_path / "Pretty Bird" / path.name).write_bytes(path.read_bytes())
-    out, err = io.StringIO(), io.StringIO()
-    options = ["--references", str(tmp_path), "--word", "pretty bird", "--encoder", "whisper-base", "--json"]
-    with pytest.raises(CommandError, match="1 of 2"):
-        call_command(
-            "judge", *options, str(tmp_path / "missing.wav"), str(demo_clips()[0].path), stdout=out, stderr=err
-        )
-    missing, mimic = map(json.loads, out.getvalue().splitlines())
-    assert "No such file" in missing["error"]
-    assert (mimic["outcome"], mimic["word"]) == ("mimic", "Pretty Bird")
-    assert "notes.txt" in err.getvalue()

@@ -1,0 +1,72 @@
+import io
+import json
+
+import numpy as np
+import pytest
+from django.core.management import CommandError, call_command
+
+from buddybird.audio.decode import to_wav
+from tests.numerics.homes import in_a_room, parrot, pause, said
+
+
+@pytest.fixture
+def folder(tmp_path):
+    def write(name, samples):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(to_wav(samples))
+
+    for take in (1, 2):
+        write(f"words/Pretty Bird/{take}.wav", said("pretty bird", take))
+        write(f"confirmed/pretty-bird/{take}.wav", in_a_room(parrot("pretty bird", take + 1)))
+    write("people/talk.wav", in_a_room(said("사랑해"), pause(0.4), said("buenos días")))
+    write("day/morning/long.wav", np.concatenate([pause(70), in_a_room(parrot("pretty bird")), pause(5)]))
+    write("day/owner.wav", in_a_room(said("pretty bird")))
+    for name in ("words/Pretty Bird/notes.txt", "day/notes.txt"):
+        (tmp_path / name).write_text("not a recording")
+    return tmp_path
+
+
+def judge(folder, *arguments, out=None):
+    out, err = out or io.StringIO(), io.StringIO()
+    call_command("judge", "--references", str(folder / "words"), *map(str, arguments), stdout=out, stderr=err)
+    return out.getvalue(), err.getvalue()
+
+
+def test_a_folder_of_long_recordings_with_all_that_is_known_of_the_household(folder):
+    known = ["--confirmed", folder / "confirmed", "--people", folder / "people"]
+    out, err = judge(folder, *known, "--format", "json", folder / "day")
+    bird, owner = map(json.loads, out.splitlines())
+    [match] = bird["matches"]
+    assert (match["word"], bird["maybes"], bird["reason"]) == ("Pretty Bird", [], None)
+    assert match["start"] == pytest.approx(70.3, abs=0.2)
+    assert (owner["outcome"], owner["reason"]["code"], owner["word"]) == ("not_parrot", "person", None)
+    assert "notes.txt is left out" in err
+
+
+def test_text_gives_each_utterance_a_time_and_each_miss_a_reason(folder):
+    outcome, utterance, owner = judge(folder, folder / "day")[0].splitlines()
+    assert outcome.endswith("long.wav: mimic")
+    assert utterance.startswith("  0:01:10.")
+    assert "a person seems to have said it" in owner
+
+
+def test_it_goes_on_past_a_bad_file(folder):
+    out = io.StringIO()
+    with pytest.raises(CommandError, match="1 of 2"):
+        judge(folder, "--word", "pretty bird", "--json", folder / "missing.wav", folder / "day/morning", out=out)
+    missing, mimic = map(json.loads, out.getvalue().splitlines())
+    assert "No such file" in missing["error"]
+    assert mimic["outcome"] == "mimic"
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "cause"),
+    [
+        ("--word", "hello", "no folder for 'hello'"),
+        ("--confirmed", "nowhere", "not a folder"),
+        ("--people", "nowhere", "not a folder"),
+    ],
+)
+def test_a_wrong_option_is_named(folder, option, value, cause):
+    with pytest.raises(CommandError, match=cause):
+        judge(folder, option, value, folder / "day")
