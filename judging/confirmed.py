@@ -12,8 +12,8 @@ from judging.words import TaughtWord
 
 COVER = 0.6
 # In spreads of chance. Any two sounds of one bird are somewhat alike, and more so to a frozen encoder.
-HANDICAP = {True: 0.5, False: 3.0}
-SHARE = 0.6
+HANDICAP = {True: 0.7, False: 3.0}
+SHARE = 0.7
 
 
 def with_confirmed(

@@ -22,13 +22,12 @@ from judging.hmm import train_word
 
 # A faster reference is higher in pitch and formants, as a bird is. It costs nothing for each clip.
 REFERENCE_SPEEDS = (1.0, 1.35, 1.8)
-TRAINED_SPEEDS = (1.0, 1.35)
-WHITENED_RANK = 80
+WHITENED_RANK = 90
 DIMENSIONS = 96
 RIDGE = 0.2
 MOST_LABELLED = 0.3
 # The weight of a frame's mark, and the share of the filler that counts as its neighbours.
-FROZEN_MARKING, TRAINED_MARKING = (0.5, 0.01), (1.0, 0.003)
+FROZEN_MARKING, TRAINED_MARKING = (0.5, 0.01), (0.7, 0.003)
 
 
 def features(clip: ClipFeatures, encoder: Encoder) -> np.ndarray:
@@ -42,8 +41,12 @@ def feature_pieces(clip: ClipFeatures, encoder: Encoder) -> Iterator[np.ndarray]
 
 
 def reference_features(samples: Samples, encoder: Encoder) -> list[np.ndarray]:
-    word, speeds = samples[spoken_part(samples)], TRAINED_SPEEDS if has_heads(encoder) else REFERENCE_SPEEDS
-    return [features(ClipFeatures(sped_up(word, speed)), encoder) for speed in speeds]
+    word = samples[spoken_part(samples)]
+    if has_heads(encoder):
+        from judging.renditions import bird_renditions  # The simulators take a second to import.
+
+        return bird_renditions(ClipFeatures(word).samples, encoder)
+    return [features(ClipFeatures(sped_up(word, speed)), encoder) for speed in REFERENCE_SPEEDS]
 
 
 @dataclass(frozen=True)
