@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -129,23 +130,24 @@ def gate_from(
         ]
         return HeldOut(wanted, kinds[wanted.example], folds)
 
+    spec = {"embedder": asdict(embedder), "data": data, "c": c}
     sounds = cross_fitted(fit_sounds, training.sounds, DEALS)
-    bonus = _noise_bonus(sounds) if "noise" in training.sounds.labels else 0.0
+    bonus = _noise_bonus(sounds, spec) if "noise" in training.sounds.labels else 0.0
     arrays = fit_sounds(training.sounds).favouring({"noise": bonus}).arrays("sound") | sounds.by_kind(bonus)
     if training.voices:
         voices = cross_fitted(fit_voices, training.voices, 1).by_kind()
         probe, people = fit_voices(training.voices), training.voices.where(training.voices.labels == "human")
         arrays |= probe.arrays("voice") | voiceprint_arrays(people.embeddings, probe.probability(people.embeddings))
         arrays["held_out_voice/human"] = voices["held_out_scenes/human"]
-    return Gate({"embedder": asdict(embedder), "data": data, "c": c}, arrays)
+    return Gate(spec, arrays)
 
 
-def _noise_bonus(held_out: HeldOut) -> float:
+def _noise_bonus(held_out: HeldOut, spec: dict[str, Any]) -> float:
     """The least weight on noise at which the default policy, which caps only people, holds noise down too."""
 
     def holds(bonus: float) -> bool:
         arrays = held_out.by_kind(bonus)
-        people = Gate({}, arrays).thresholds(GATE_POLICIES[DEFAULT_GATE_POLICY]).values["parrot"]
+        people = Gate(spec, arrays).thresholds(GATE_POLICIES[DEFAULT_GATE_POLICY]).values["parrot"]
         return (
             "held_out/noise" not in arrays or threshold_for_cap(arrays["held_out/noise"], NOISE_CAP).bounded <= people
         )

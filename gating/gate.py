@@ -20,8 +20,7 @@ from gating.voiceprints import Strangers, Voiceprints
 from gating.voices import VoiceSample, is_whistled
 
 # By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
-# vary more than the scenes do, and a person who passes the second look is praised for certain. Our own
-# encoder takes the whole cap: to it, these scenes of baby talk and loudspeakers are harder than real people.
+# vary more than the scenes do, and a person who passes the second look is praised for certain.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
 QUESTIONED_PEOPLE = 0.15
 LONG_CLIP_SECONDS = 3.5
@@ -59,11 +58,15 @@ class Gate:
         """`parrot` is for a whole clip. `voice` is for a matched stretch, where the version checks one."""
         if unseen := [kind for kind in caps if f"held_out/{kind}" not in self.arrays]:
             raise ValueError(f"This gate saw no {unseen[0]} clips, so it cannot hold a cap on them.")
-        by_cap = {"parrot": [threshold_for_cap(self.arrays[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
-        for name, (scenes, share) in SCENES.items():
-            if scenes in self.arrays:
-                cap = caps.get("human", 1) * (1 if self.embedder.reads_heads else share)
-                by_cap.setdefault(name, []).append(threshold_for_cap(self.arrays[scenes], cap))
+        held_out, scenes = self.arrays, SCENES
+        if self.embedder.reads_heads:
+            # To our own encoder, the scenes of baby talk and loudspeakers are harder than real people.
+            people = np.concatenate([held_out["held_out/human"], held_out["held_out_scenes/human"]])
+            held_out, scenes = held_out | {"held_out/human": people}, {"voice": (SCENES["voice"][0], 1.0)}
+        by_cap = {"parrot": [threshold_for_cap(held_out[f"held_out/{kind}"], cap) for kind, cap in caps.items()]}
+        for name, (key, share) in scenes.items():
+            if key in held_out:
+                by_cap.setdefault(name, []).append(threshold_for_cap(held_out[key], share * caps.get("human", 1)))
         return Thresholds.strictest(by_cap)
 
     @property

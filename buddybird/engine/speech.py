@@ -23,6 +23,8 @@ SHORTEST_BURST = 5
 MARGIN = 3
 # Below the loudest speech: of a frame that still counts, and of the peak of a burst that does.
 FRAME_DB, BURST_DB = 32, 17
+# Probabilities: at which a frame joins a burst, and that a quarter of a burst must reach.
+POSSIBLE, CLEAR = 0.4, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,8 @@ class SpeechFrames:
         logits, power = heads.voice_logits(features), power_by_frame(samples, HOP, len(features))
         voices = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
         # Where a person speaks, a bird is only background. Where nobody does, a whistle or a ring may be the word.
-        talk = _bursts(voices[:, TALKERS].sum(axis=1) > 0.4, power) or _bursts(
-            voices[:, VoiceClass.NOBODY] < 0.5, power
-        )
-        bursts = [burst for burst in talk if by_a_person and voices[burst, VoiceClass.PERSON].mean() > 0.4] or talk
+        talk = _bursts(voices[:, TALKERS].sum(axis=1), power) or _bursts(voices[:, VoiceClass.CALL], power)
+        bursts = [burst for burst in talk if by_a_person and voices[burst, VoiceClass.PERSON].mean() > POSSIBLE] or talk
         times = np.concatenate([np.zeros(0, int), *bursts])
         frames = judge.space.clip(heads.speech_sounds(features[times]))
         return cls(frames, times, np.cumsum([0, *map(len, bursts)]), len(samples) / SAMPLE_RATE)
@@ -88,9 +88,10 @@ class SpeechFrames:
         return Segment(max(0.0, int(first) / FRAMES_A_SECOND), round(min(self.seconds, int(last) / FRAMES_A_SECOND), 3))
 
 
-def _bursts(sounding: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
+def _bursts(likely: np.ndarray, power: np.ndarray) -> list[np.ndarray]:
+    sounding = likely > POSSIBLE
     peak = power[sounding].max(initial=1e-12)
     frames = np.flatnonzero(sounding & (power > peak / 10 ** (FRAME_DB / 10)))
     runs = np.split(frames, np.flatnonzero(np.diff(frames) > PAUSE) + 1)
     loud = (run for run in runs if len(run) >= SHORTEST_BURST and power[run].max() > peak / 10 ** (BURST_DB / 10))
-    return [np.arange(run[0], run[-1] + 1) for run in loud]
+    return [np.arange(run[0], run[-1] + 1) for run in loud if np.quantile(likely[run], 0.75) > CLEAR]

@@ -9,23 +9,28 @@ from buddybird.audio.level import trim, with_peak
 from buddybird.engine.folders import enrol_recordings
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
-from buddybird.practice.parrots import spliced_parrot
 from buddybird.practice.rooms import echoed, hiss
+from buddybird.practice.talkers import clear_bird
 
 WORDS = ("안녕", "안녕하세요", "사랑해", "pretty bird")
 
 
 @cache
+def _flock():
+    return read_examples(MANIFEST)
+
+
+@cache
 def said(word, take=0, speaker="f3"):
     """The first take is kept back for the bird to copy."""
-    takes = [e for e in read_examples(MANIFEST) if (e.household, e.kind, e.word) == (speaker, "reference", word)]
+    takes = [e for e in _flock() if (e.household, e.kind, e.word) == (speaker, "reference", word)]
     samples = takes[take].load()
     return with_peak(samples[trim(samples)], 0.5)
 
 
 def parrot(word, seed=1):
-    """By a simulator that the encoder was not trained on either."""
-    return 0.5 * spliced_parrot(said(word), np.random.default_rng(seed), (1.55, 1.7))
+    """One seed is one bird."""
+    return 0.5 * clear_bird(said(word), np.random.default_rng(seed)).samples
 
 
 def pause(seconds):
