@@ -70,7 +70,7 @@ def clip_contenders(references: list[Samples]) -> dict[str, Callable[[Samples], 
         "same model and scoring": lambda samples: dtw_scores(
             published_frames(ClipFeatures(samples), encoder), bank, "subsequence"
         ),
-        "gate and judge, as shipped": served("buddybird"),
+        "gate and judge, our encoder alone": served("buddybird"),
         "gate and judge, whisper-base": served("whisper-base"),
     }
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from buddybird.audio.level import power_by_frame
+from buddybird.audio.segment import Segment
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import layer_features, load_heads
@@ -12,6 +13,10 @@ from gating.probe import Probe
 # Later layers were trained to forget the voice.
 TIMBRE_LAYERS = 3
 SYLLABLE_FRAMES = 8
+# How likely a bird must be over a syllable for a stretch to be searched, and for a frame to join one.
+STARTING, JOINING = 0.3, 0.17
+LONGEST_GAP = 15
+ROOM_SECONDS = 0.25
 HEAD_VALUES = 2 * len(VoiceClass)
 
 
@@ -31,6 +36,22 @@ def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, floa
     deviation = np.sqrt(weights @ np.square(early - mean[:, None]))
     syllables = np.lib.stride_tricks.sliding_window_view(likely, min(SYLLABLE_FRAMES, len(likely)), axis=0)
     return np.concatenate([mean.ravel(), deviation.ravel(), syllables.mean(axis=2).max(axis=0), weights @ logits])
+
+
+def bird_talk(features: ClipFeatures, encoder: Encoder) -> list[Segment]:
+    """Where a bird may be talking, with room around it. It errs towards yes: the voice check comes later."""
+    logits = load_heads(encoder).voice_logits(layer_features(features.states(encoder), encoder))
+    voices = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+    birds = voices[:, VoiceClass.SMALL_BIRD] + voices[:, VoiceClass.LARGE_BIRD]
+    smooth = np.convolve(birds, np.ones(SYLLABLE_FRAMES) / SYLLABLE_FRAMES)[SYLLABLE_FRAMES // 2 :]
+    frames = np.flatnonzero(smooth > JOINING)
+    runs = np.split(frames, np.flatnonzero(np.diff(frames) > LONGEST_GAP) + 1)
+    edges = (
+        (features.seconds(encoder, run[0]), features.seconds(encoder, run[-1]))
+        for run in runs
+        if smooth[run].max(initial=0) > STARTING
+    )
+    return [Segment(float(start), float(end)).widened(ROOM_SECONDS) for start, end in edges]
 
 
 def head_probe() -> Probe:

@@ -9,11 +9,14 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import spoken_part
+from buddybird.audio.segment import Segment
 from buddybird.encoders.features import ClipFeatures
+from buddybird.encoders.heads import has_heads
 from buddybird.encoders.presets import allows_serving
 from buddybird.fitting.caps import threshold_for_cap
 from buddybird.fitting.fitted import Arrays, Thresholds
 from gating.embedders import Embedder
+from gating.frame_voices import bird_talk
 from gating.household import HouseholdVoices
 from gating.probe import Probe
 from gating.voiceprints import Strangers, Voiceprints
@@ -90,6 +93,11 @@ class Gate:
         parrot = self.probe().probability(windows).clip(max=1 - 1e-12)
         odds = float(np.mean(parrot / (1 - parrot)))
         return odds / (1 + odds)
+
+    def bird_talk(self, features: ClipFeatures) -> list[Segment] | None:
+        """The stretches that are worth searching for words. None where this version cannot tell."""
+        encoder = self.embedder.encoder
+        return bird_talk(features, encoder) if encoder and has_heads(encoder) else None
 
     def encode_voice(self, samples: Samples) -> VoiceSample:
         """Of a recording of one talker, without its silent edges."""

@@ -89,6 +89,7 @@ class HouseholdVoices:
         bird: Sequence[VoiceSample],
     ) -> None:
         self._sure, self._possible = sure, possible
+        self.teaches_a_tune = any(sample.whistled for sample in people)
         self._owner = FamiliarPeople.fit(people, strangers)
         self._talk, self._whistle = (
             ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)

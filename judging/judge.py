@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.segment import Segment
 from buddybird.common.spelling import word_key
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
@@ -97,25 +98,32 @@ class Judge:
         return 2 * frames * self.encoder.frame_seconds
 
     def search(
-        self, features: ClipFeatures, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: str | None
+        self,
+        features: ClipFeatures,
+        words: Sequence[TaughtWord],
+        thresholds: Thresholds,
+        *,
+        named: str | None,
+        within: Sequence[Segment] | None = None,
     ) -> list[Utterance]:
         """`find`, in sound of any length.
 
-        A frozen encoder hears a word differently beside other sounds, so it is given short, overlapping windows.
+        A frozen encoder is slow, and hears a word differently beside other sounds. So it is given only
+        the stretches `within`, each by itself, and a long one in short, overlapping windows.
         """
-        samples, longest = features.original, self.longest_seconds(words)
-        window = round(max(SHORTEST_WINDOW_SECONDS, 0.6 * longest + WINDOW_HOP_SECONDS) * SAMPLE_RATE)
-        if not longest:
+        if not (longest := self.longest_seconds(words)):
             return []
-        if self.encoder.is_local or len(features.samples) <= window + WINDOW_HOP_SECONDS * SAMPLE_RATE:
+        if self.encoder.is_local:
             return self.find(self.encode_clip(features), words, thresholds, named=named)
-        found = []
-        count = 1 + math.ceil((len(samples) - window) / (WINDOW_HOP_SECONDS * SAMPLE_RATE))
-        for first in np.linspace(0, len(samples) - window, count).astype(int).tolist():
-            clip, offset = self.encode_clip(features.part(first, first + window)), first / SAMPLE_RATE
-            found += self.find(
-                EncodedClip(clip.frames, clip.start + offset, clip.end + offset), words, thresholds, named=named
-            )
+        seconds, found = len(features.original) / SAMPLE_RATE, []
+        length = max(SHORTEST_WINDOW_SECONDS, 0.6 * longest + WINDOW_HOP_SECONDS)
+        for stretch in [Segment(0, seconds)] if within is None else within:
+            for window in Segment(stretch.start, min(stretch.end, seconds)).windows(length, WINDOW_HOP_SECONDS):
+                clip = self.encode_clip(
+                    features.part(round(window.start * SAMPLE_RATE), round(window.end * SAMPLE_RATE))
+                )
+                moved = EncodedClip(clip.frames, clip.start + window.start, clip.end + window.start)
+                found += self.find(moved, words, thresholds, named=named)
         return found
 
     def find(
@@ -130,8 +138,8 @@ class Judge:
         if not wanted:
             return []
         # A word also counts where a longer one that holds it was said.
-        within = containment(tuple(word.text for word in words))
-        sought = sorted({*wanted, *np.flatnonzero(within[wanted].any(axis=0)).tolist()})
+        inside = containment(tuple(word.text for word in words))
+        sought = sorted({*wanted, *np.flatnonzero(inside[wanted].any(axis=0)).tolist()})
         bars = [self._bar(thresholds, "non_speech", words[index], len(words), named is not None) for index in sought]
         least = min(bars) + self._slack(MAYBE_SCORE)
         models = [self._word_model(tuple(words[index].references.values())).models for index in sought]

@@ -1,5 +1,6 @@
 """A stretch of time in a recording."""
 
+import math
 from dataclasses import dataclass
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
@@ -17,3 +18,12 @@ class Segment:
 
     def widened(self, seconds: float) -> "Segment":
         return Segment(max(0.0, self.start - seconds), self.end + seconds)
+
+    def windows(self, length: float, hop: float) -> list["Segment"]:
+        """Evenly spread, at most `hop` apart. One that is hardly longer than a window stays whole."""
+        spare = self.end - self.start - length
+        if spare <= hop:
+            return [self]
+        steps = math.ceil(spare / hop)
+        starts = (self.start + spare * step / steps for step in range(steps + 1))
+        return [Segment(start, start + length) for start in starts]

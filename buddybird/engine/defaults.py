@@ -10,7 +10,6 @@ from filelock import FileLock
 import gating
 from buddybird.common.home import models_dir
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.presets import SHIPPED
 from buddybird.engine.engine import Engine
 from buddybird.fitting.examples import progress_bar
 from buddybird.fitting.fitted import load_fitted, save_fitted
@@ -18,7 +17,7 @@ from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY, GATE_POLICIES
 from judging.judge import Judge
 from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
-from judging.shipped import shipped_judge
+from judging.shipped import DEFAULT_ENCODER, SHIPPED_JUDGES, shipped_judge
 
 logger = logging.getLogger(__name__)
 
@@ -34,10 +33,10 @@ def shipped_gate() -> Gate:
 
 
 def new_judge(encoder: str | None = None, say: Say = print) -> Judge:
-    """The shipped one, or one that is calibrated on the practice flock, once for each encoder. Raises ModelError."""
-    chosen, shipped = Encoder.named(encoder or SHIPPED).served, shipped_judge()
-    if chosen == shipped.encoder:
-        return shipped
+    """A shipped one, or one that is calibrated on the practice flock, once for each encoder. Raises ModelError."""
+    chosen = Encoder.named(encoder or DEFAULT_ENCODER).served
+    if chosen.preset in SHIPPED_JUDGES and shipped_judge(chosen.preset).encoder == chosen:
+        return shipped_judge(chosen.preset)
     cached = models_dir() / "judges" / f"{chosen.key}-{CALIBRATION}.npz"
     with FileLock(f"{cached}.lock"):
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
-from buddybird.audio.level import MIN_DBFS, SILENCE_DBFS, loudness_dbfs
+from buddybird.audio.level import LOUDNESS_WINDOW, MIN_DBFS, SILENCE_DBFS, loudness_by_window, loudness_dbfs
 from buddybird.audio.segment import Segment
 from buddybird.common.spelling import word_key
 from buddybird.encoders.features import ClipFeatures
@@ -73,9 +73,12 @@ class Engine:
 
         for window in loud_windows(metered(), self.judge.longest_seconds(enrolment.words)):
             features = (features_of or self.features)(window.samples)
+            talk = None if enrolment.voices.teaches_a_tune else self.gate.bird_talk(features)
+            if talk == [] and gate_score is None:
+                talk = [_loudest_part(window.samples)]  # So that a clip with no bird can still be told why it missed.
             if gate_score is None or gate_score < self.gate_thresholds.values["parrot"]:
                 gate_score = max(gate_score or 0.0, self.gate.score(features))
-            found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named)
+            found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
             selection.add(self.check_voices(found, window.samples, enrolment), window.start)
         return self.verdict(selection, loudness, gate_score, enrolment, named)
 
@@ -139,3 +142,8 @@ class Engine:
         noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, dtype=np.float32)
         word = TaughtWord("word", {"": self.judge.encode_reference(noise)})
         self.assess(noise, self.enrol([word], [self.gate.encode_voice(noise)]))
+
+
+def _loudest_part(samples: Samples) -> Segment:
+    middle = (int(loudness_by_window(samples).argmax()) + 0.5) * LOUDNESS_WINDOW / SAMPLE_RATE
+    return Segment(middle, middle).widened(1.0)

@@ -4,6 +4,7 @@ import argparse
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from buddybird.audio.decode import decode
 from buddybird.encoders.download import SHIPPED_FOLDER
@@ -18,7 +19,7 @@ from buddybird.training.corpus import build_corpus, training_households
 from gating.embedders import DEFAULT_EMBEDDER, Embedder
 from gating.fitting import fit_gate
 from judging.fitting import fit_judge
-from judging.shipped import SHIPPED_JUDGE
+from judging.shipped import SHIPPED_JUDGES
 
 STEPS = 3200
 
@@ -46,9 +47,12 @@ def calibrate(labelled: Sequence[Example], birds: Sequence[Example], data: str) 
             Embedder.named(DEFAULT_EMBEDDER), unheard, data=data, extra=[*others, *birds], progress=progress
         )
     save_fitted(SHIPPED_GATE, gate.spec, gate.arrays)
-    with progress_bar("Fitting the judge") as progress:
-        judge = fit_judge(Encoder.named(SHIPPED), labelled, data=data, progress=progress)
-    save_fitted(SHIPPED_JUDGE, judge.spec, judge.arrays)
+    for preset, path in SHIPPED_JUDGES.items():
+        # Our own encoder has met the practice flock's voices, so its thresholds need the labelled clips too.
+        fitted_on: dict[str, Any] = {"examples": labelled, "data": data} if preset == SHIPPED else {}
+        with progress_bar(f"Fitting the judge on {preset}") as progress:
+            judge = fit_judge(Encoder.named(preset), progress=progress, **fitted_on)
+        save_fitted(path, judge.spec, judge.arrays)
 
 
 def main() -> None:

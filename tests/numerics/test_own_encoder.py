@@ -18,13 +18,13 @@ from buddybird.practice.calls import call, household_noise
 from buddybird.training.corpus import Corpus, Parallel
 from buddybird.training.objective import TrainedHeads, losses
 from buddybird.training.scenes import SCENES, draw_scenes
-from judging.shipped import SHIPPED_JUDGE
+from judging.shipped import SHIPPED_JUDGES, shipped_judge
 from tests.numerics.homes import WORDS, in_a_room, parrot, said
 
 
 @pytest.fixture(scope="module")
-def encoder(real_judge):
-    return real_judge.encoder
+def encoder():
+    return shipped_judge().encoder
 
 
 @pytest.fixture(scope="module")
@@ -38,9 +38,11 @@ def sounds(states, encoder):
     return load_heads(encoder).speech_sounds(layer_features(states, encoder))
 
 
-def test_all_that_ships_is_under_25_mb_and_is_of_one_encoder(engine):
-    assert sum(path.stat().st_size for path in [*SHIPPED_FOLDER.iterdir(), SHIPPED_GATE, SHIPPED_JUDGE]) < 25e6
-    assert engine.gate.embedder.encoder == engine.judge.encoder
+def test_all_that_ships_is_under_25_mb_and_is_of_one_encoder(engine, encoder):
+    assert (
+        sum(path.stat().st_size for path in [*SHIPPED_FOLDER.iterdir(), SHIPPED_GATE, *SHIPPED_JUDGES.values()]) < 25e6
+    )
+    assert engine.gate.embedder.encoder == encoder
 
 
 def test_the_graph_hears_as_the_network_does(encoder):

@@ -11,9 +11,6 @@ if TYPE_CHECKING:
     from buddybird.manifests import Entry
     from evaluation.study.evaluate import Evaluation
 
-# The best frozen encoder that the recipe has been reproduced with.
-PUBLISHED_ENCODER = "whisper-base:4"
-
 
 class Command(BaseCommand):
     help = (
@@ -25,7 +22,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("manifest", type=Path, metavar="MANIFEST")
         parser.add_argument("--fit", type=Path, metavar="MANIFEST", help="first fit gate, judge and thresholds on this")
-        parser.add_argument("--encoder", metavar="PRESET[:LAYER]", help="default: ours; with --recipe, whisper-base")
+        parser.add_argument("--encoder", metavar="PRESET[:LAYER]", help="default: that of a new installation")
         parser.add_argument("--recipe", choices=["published"], help="measure the study's recipe, in both DTW modes")
         parser.add_argument("--scorer", choices=SCORER_TITLES, default="dtw", help="the judge's scorer, with --fit")
         parser.add_argument(
@@ -65,6 +62,7 @@ class Command(BaseCommand):
         from evaluation.study.evaluate import evaluate_engine, evaluate_recipe
         from evaluation.study.hardware import use_gpu_if_any
         from evaluation.study.trials import without_species
+        from judging.shipped import DEFAULT_ENCODER
 
         if options["encoder"]:
             parse_encoder(options["encoder"])
@@ -75,7 +73,7 @@ class Command(BaseCommand):
             entries = with_synthetic_references(entries)
         if options["recipe"]:
             use_gpu_if_any()
-            encoder = Encoder.named(options["encoder"] or PUBLISHED_ENCODER, "float32")
+            encoder = Encoder.named(options["encoder"] or DEFAULT_ENCODER, "float32")
             self.stdout.write(f"The published recipe on {encoder.title}\n\n")
             with progress_bar("Scoring") as progress:
                 return evaluate_recipe(entries, encoder, progress=progress)
@@ -86,19 +84,19 @@ class Command(BaseCommand):
 
     def engine(self, entries: list["Entry"], encoder: str | None, fit: Path | None, scorer: str) -> "Engine":
         from buddybird.encoders.encoder import Encoder
-        from buddybird.encoders.presets import SHIPPED
         from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
         from buddybird.fitting.examples import progress_bar
         from buddybird.manifests import read_examples
         from gating.fitting import fit_gate
         from judging.fitting import fit_judge
+        from judging.shipped import DEFAULT_ENCODER
 
         if not fit:
             return default_engine(shipped_gate(), new_judge(encoder, self.stderr.write))
         examples = read_examples(fit, listen=True)
         if shared := {entry.household for entry in entries} & {example.household for example in examples}:
             self.stdout.write(f"Not a fair test: both manifests name the households {', '.join(sorted(shared))}.")
-        chosen = Encoder.named(encoder or SHIPPED)
+        chosen = Encoder.named(encoder or DEFAULT_ENCODER)
         with progress_bar("Fitting the gate") as progress:
             gate = fit_gate(shipped_gate().embedder, examples, data=fit.name, progress=progress)
         with progress_bar("Fitting the judge") as progress:
