@@ -25,7 +25,8 @@ from gating.voices import VoiceSample, is_whistled
 # By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
 # vary more than the scenes do, and a person who passes the second look is praised for certain.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
-QUESTIONED_PEOPLE = 0.15
+# The shares of those people whose voice is worth a question: in a new household, and for its bird's own check.
+QUESTIONED_PEOPLE, CONTENDING_PEOPLE = 0.08, 0.3
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -115,13 +116,14 @@ class Gate:
     ) -> HouseholdVoices:
         sure = thresholds.values["voice" if self.checks_voices else "parrot"]
         strangers = Strangers.from_arrays(self.arrays) if self._voiceprints else None
-        return HouseholdVoices(sure, min(sure, self._possible), strangers, people, bird)
+        possible, faint = (min(sure, each) for each in self._doubtful)
+        return HouseholdVoices(sure, possible, faint, strangers, people, bird)
 
     @cached_property
-    def _possible(self) -> float:
-        """Above this, a voice is worth a question, whatever the policy."""
+    def _doubtful(self) -> list[float]:
+        """They are the same under every policy."""
         people = self.arrays["held_out_voice/human" if self.checks_voices else "held_out/human"]
-        return float(np.quantile(people, 1 - QUESTIONED_PEOPLE))
+        return [float(np.quantile(people, 1 - share)) for share in (QUESTIONED_PEOPLE, CONTENDING_PEOPLE)]
 
     @cached_property
     def _voiceprints(self) -> Voiceprints | None:

@@ -53,8 +53,8 @@ class ConfirmedVoice:
         worst = np.argmin(along - self.sure)
         return Check(float(along[worst]), float(self.sure[worst]))
 
-    def rules_out(self, sample: VoiceSample) -> bool:
-        return len(self.sure) >= WELL_KNOWN and bool((sample.voiceprint @ self.directions < self.possible).all())
+    def resembles(self, sample: VoiceSample) -> bool:
+        return bool((sample.voiceprint @ self.directions >= self.possible).any())
 
 
 @dataclass(frozen=True)
@@ -78,22 +78,23 @@ class FamiliarPeople:
 
 
 class HouseholdVoices:
-    """`sure` and `possible` are the gate's thresholds for any bird."""
+    """The gate's thresholds: `sure` and `possible` for any bird, and `faint` for a voice that is like this one's."""
 
     def __init__(
         self,
         sure: float,
         possible: float,
+        faint: float,
         strangers: Strangers | None,
         people: Sequence[VoiceSample],
         bird: Sequence[VoiceSample],
     ) -> None:
-        self._sure, self._possible = sure, possible
+        self._sure, self._possible, self._faint = sure, possible, faint
         self.teaches_a_tune = any(sample.whistled for sample in people)
         self._owner = FamiliarPeople.fit(people, strangers)
         self._talk, self._whistle = (
             ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
-            for whistled, doubtful in ((False, possible), (True, 0.0))
+            for whistled, doubtful in ((False, faint), (True, 0.0))
         )
 
     def doubt_about(self, sample: VoiceSample) -> tuple[str, Check]:
@@ -101,13 +102,14 @@ class HouseholdVoices:
         any_bird = Check(sample.parrot, self._sure)
         known = self._whistle if sample.whistled else self._talk
         this_bird = known.check(sample) if known else None
-        if this_bird and this_bird.passed and (sample.whistled or sample.parrot >= self._possible):
+        if this_bird and this_bird.passed and (sample.whistled or sample.parrot >= self._faint):
             return "", this_bird
         if sample.whistled:
             return "whistle", this_bird or Check(0.0, self._sure)
         familiar = self._owner is not None and self._owner.sound_like(sample)
         if any_bird.passed:
             return "unsure_voice" if familiar else "", any_bird
-        if familiar or sample.parrot < self._possible or (known and known.rules_out(sample)):
-            return "person", any_bird
-        return "unsure_voice", any_bird
+        possible = sample.parrot >= self._possible
+        if known and len(known.sure) >= WELL_KNOWN:
+            possible = sample.parrot >= self._faint and known.resembles(sample)
+        return "unsure_voice" if possible and not familiar else "person", any_bird

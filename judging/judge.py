@@ -166,7 +166,7 @@ class Judge:
             return []
         models = [self._word_model(tuple(word.references.values())) for word in words]
         evidence = weigh(clip.frames, models, self.space, self.spec["scorer"])
-        evidence = with_confirmed(evidence, clip.frames, words, self.spec["spread"], local=self.encoder.is_local)
+        evidence = with_confirmed(evidence, clip.frames, words)
         within = containment(tuple(word.text for word in words))
         competes = ~(within | within.T | np.eye(len(words), dtype=bool))
         scales = np.array([model.scale for model in models])
@@ -217,7 +217,7 @@ class Judge:
 
     def _slack(self, score: float) -> float:
         """How far from its threshold the weakest check is, at that score."""
-        return 4 * self.spec["spread"] * math.atanh(2 * score - 1)
+        return 4 * self.spec["spread"] * math.atanh(2 * (score - MATCH_SCORE))
 
     def _score(self, checks: dict[str, Check]) -> float:
         """The two calibrated tests grade a match. The others only veto it, so they count little once passed."""
@@ -225,7 +225,7 @@ class Judge:
         least = min(
             value * (1 if name in ("non_speech", "competitors") or value < 0 else 4) for name, value in slack.items()
         )
-        return 0.5 + 0.5 * math.tanh(least / (4 * self.spec["spread"]))
+        return MATCH_SCORE + 0.5 * math.tanh(least / (4 * self.spec["spread"]))
 
 
 def _decided(score: float, checks: Mapping[str, Check]) -> tuple[Decision, str]:

@@ -9,6 +9,7 @@ from buddybird.audio.errors import AudioError
 from buddybird.common.spelling import word_key
 from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.takes import find_takes, talk_in
+from gating.voices import VoiceSample
 from judging.reference_checks import check_reference
 from judging.words import TaughtWord
 
@@ -63,7 +64,8 @@ def enrol_recordings(
         word_key(word): TaughtWord(word, {name: encode(take) for name, take in each.items()})
         for word, each in takes.items()
     }
-    plain, words, bird = engine.enrol(list(taught.values())), dict(taught), []
+    plain, words = engine.enrol(list(taught.values())), dict(taught)
+    bird: list[VoiceSample] = []
     for word, clips in confirmed.items():
         said = {name: engine.locate(clip, plain, word).cut(clip) for name, clip in clips.items()}
         bird += map(engine.gate.encode_voice, said.values())

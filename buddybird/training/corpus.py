@@ -88,7 +88,8 @@ def read_sentences(folder: Path) -> list[Parallel]:
 
 def made_up_words(count: int) -> list[Parallel]:
     """Words said alone, as owners record them. Made-up ones cover the sounds evenly, and are in no benchmark."""
-    rng, pairs = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    pairs: list[Parallel] = []
     for _ in range(count):
         syllables = rng.choice([1, 2, 3], p=[0.35, 0.45, 0.2])
         stressed = rng.integers(syllables)

@@ -124,7 +124,7 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
 def _record(scene: TrainingScene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
     """Puts talk, chatter or noise beneath the scene, and sends it through a room and a phone."""
     beneath = (
-        None if quiet and rng.random() < 0.8 else rng.choice(["talk", "calls", "noise", None], p=[0.25, 0.2, 0.4, 0.15])
+        "" if quiet and rng.random() < 0.8 else rng.choice(["talk", "calls", "noise", ""], p=[0.25, 0.2, 0.4, 0.15])
     )
     if beneath:
         source, (low, high) = {
