@@ -27,10 +27,10 @@ def demo_references() -> dict[str, list[Path]]:
 
 def demo_clips() -> list[DemoClip]:
     return [
-        DemoClip(FLOCK / "mimic-0349.ogg", "사랑해", "mimic"),
+        DemoClip(FLOCK / "mimic-0355.ogg", "pretty bird", "mimic"),
         DemoClip(FLOCK / "mimic-0339.ogg", None, "mimic"),  # 안녕하세요, and with it 안녕
         DemoClip(FLOCK / "mimic-0340.ogg", "안녕", "mimic"),
-        DemoClip(FLOCK / "mimic-0355.ogg", "pretty bird", "maybe"),  # The voice could be a child's.
+        DemoClip(FLOCK / "mimic-0328.ogg", "안녕", "maybe"),  # The voice could be a child's.
         DemoClip(FLOCK / "mimic-0348.ogg", "pretty bird", "no_mimic"),  # It says 사랑해.
         DemoClip(FLOCK / "non_speech-0444.ogg", None, "no_mimic"),
         DemoClip(FLOCK / "mimic-0366.ogg", "까꿍", "no_reference"),

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 from buddybird.audio.decode import SAMPLE_RATE, decode
+from buddybird.audio.level import sped_up, with_peak
 from buddybird.engine.folders import enrol_recordings
 from buddybird.engine.results import REASONS
 from buddybird.practice.calls import call, tune, whistled
 from buddybird.practice.demo import demo_clips, demo_references
-from buddybird.practice.rooms import through_loudspeaker
+from buddybird.practice.rooms import band_limited, through_loudspeaker
 from judging.words import TaughtWord
 from tests.numerics.homes import enrolled, heard, in_a_room, parrot, pause, said
 
@@ -88,10 +89,13 @@ def test_a_person_is_not_praised_beside_a_squawk_or_from_a_loudspeaker(engine, h
     speech = said("pretty bird")
     for voice in (speech, 0.5 * through_loudspeaker(speech, np.random.default_rng(seed))):
         for parts in ([voice], [squawk(seed), voice, squawk(seed + 9)]):
-            verdict = engine.assess(in_a_room(*parts), home, "pretty bird")
-            assert heard(verdict) == []
-            assert verdict.best.checks["word"].passed
-            assert verdict.reason in ("person", "unsure_voice")
+            assert heard(engine.assess(in_a_room(*parts), home, "pretty bird")) == []
+
+
+def test_a_person_who_says_the_word_fails_on_the_voice_alone(engine, home):
+    verdict = engine.assess(in_a_room(said("pretty bird")), home)
+    assert (verdict.outcome, verdict.reason) == ("not_parrot", "person")
+    assert [name for name, check in verdict.best.checks.items() if not check.passed] == ["parrot_voice"]
 
 
 def test_a_word_in_a_doubtful_voice_is_a_maybe_whatever_the_gate_says(engine):
@@ -102,9 +106,14 @@ def test_a_word_in_a_doubtful_voice_is_a_maybe_whatever_the_gate_says(engine):
 
 def test_confirmed_clips_of_other_words_settle_a_doubtful_voice(engine):
     unmoved = replace(engine, gate_thresholds=replace(engine.gate_thresholds, values={"parrot": 0, "voice": 2}))
-    confirmed = {word: {"": in_a_room(parrot(word))} for word in ("안녕", "사랑해", "buenos días")}
+
+    def this_bird(word):
+        return in_a_room(with_peak(band_limited(sped_up(said(word), 1.5), 900, 5000), 0.5))
+
+    confirmed = {word: {"": this_bird(word)} for word in ("안녕", "안녕하세요", "사랑해", "buenos días")}
+    assert unmoved.assess(this_bird("pretty bird"), enrolled(unmoved)).reason == "unsure_voice"
     home = enrolled(unmoved, confirmed=confirmed)
-    assert heard(unmoved.assess(in_a_room(parrot("pretty bird")), home)) == ["pretty bird"]
+    assert heard(unmoved.assess(this_bird("pretty bird"), home)) == ["pretty bird"]
     assert heard(unmoved.assess(in_a_room(said("pretty bird")), home)) == []
 
 

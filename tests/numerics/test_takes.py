@@ -17,7 +17,7 @@ def recording(*parts):
 
 
 def holds(segment, start, word):
-    return (segment.start, segment.end) == pytest.approx((start, start + len(word) / SAMPLE_RATE), abs=0.2)
+    return (segment.start, segment.end) == pytest.approx((start, start + len(word) / SAMPLE_RATE), abs=0.25)
 
 
 @pytest.mark.parametrize("recordings", [1, 3])

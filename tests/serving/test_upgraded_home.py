@@ -83,14 +83,14 @@ def test_progress_only_gains_the_clip_that_waited(shown, before, heard_anew):
 
     new = shown(path)
 
-    assert [new["periods"][0][name] - old["periods"][0][name] for name in ("parrot_sounds", "mimics")] == [1, 1]
-    assert [word["mimics"] for word in new["words"]] == [2, 1, 0, 0]
+    assert [new["periods"][0][name] - old["periods"][0][name] for name in ("parrot_sounds", "mimics")] == [1, 0]
+    assert [word["mimics"] for word in new["words"]] == [1, 1, 0, 0]
     for name in ("word", "state", "first_mimic"):
         assert [word[name] for word in new["words"]] == [word[name] for word in old["words"]]
 
 
 def test_the_clip_that_waited_is_heard_by_this_releases_models(heard_anew, shown, before, real_gate, real_judge):
-    assert (heard_anew["outcome"], heard_anew["word_text"]) == ("mimic", "pretty bird")
+    assert (heard_anew["outcome"], heard_anew["word_text"]) == ("maybe", "pretty bird")
     assert [heard_anew["versions"][kind]["title"] for kind in ("gate", "judge")] == [real_gate.title, real_judge.title]
     assert heard_anew in [
         clip | {"audio_url": heard_anew["audio_url"]}
