@@ -64,3 +64,8 @@ def _is_boundary(key: str, index: int) -> bool:
     if re.search(f"[{_SYLLABLES}{_UNSPACED}]", pair):
         return True
     return not all(sign == "'" or unicodedata.category(sign)[0] in "LMN" for sign in pair)
+
+
+def spoken_language(text: str, stated: str) -> str:
+    """The stated language, else the one that the text's script suggests."""
+    return language_of(stated) or guess_language(text)

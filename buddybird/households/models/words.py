@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.common.spelling import MAX_KEY_LENGTH, guess_language, language_of, tidy, word_key
+from buddybird.common.spelling import MAX_KEY_LENGTH, spoken_language, tidy, word_key
 from buddybird.households.models.accounts import Household
 from buddybird.households.models.recordings import Recording
 
@@ -46,7 +46,7 @@ class Word(models.Model):
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.text = tidy(self.text)
         self.key = word_key(self.text)
-        self.spoken_in = language_of(self.language) or guess_language(self.text)
+        self.spoken_in = spoken_language(self.text, self.language)
         super().save(*args, **kwargs)
 
 

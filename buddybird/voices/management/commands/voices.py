@@ -99,13 +99,14 @@ class Command(TalkingCommand):
                 self.say("  No voice is offered.")
 
     def run_say(self, text: str, output: Path, pitch: float, pace: float, **options: Any) -> None:
+        from buddybird.common.spelling import spoken_language
         from buddybird.households.models import Word
         from buddybird.voices.catalogue import voices_for
         from buddybird.voices.contract import Delivery
         from buddybird.voices.prompts import spoken
         from buddybird.voices.speaking import pronunciation_for
 
-        voices = voices_for(Word(text=text, language=options["language"]))
+        voices = voices_for(Word(text=text, spoken_in=spoken_language(text, options["language"])))
         for name in ("speaker", "accent"):
             choices = sorted({getattr(voice, name) for voice in voices})
             voices = [voice for voice in voices if (options[name] or "").lower() in ("", getattr(voice, name).lower())]
