@@ -158,7 +158,7 @@ def test_leaving_a_species_out_shows_what_stratified_folds_hide():
 def test_a_cap_is_unproven_with_too_few_people():
     def cut(people):
         measures = Measures(Trials([entry("human", n) for n in range(people)]), resamples=1)
-        return GateScores(measures, np.linspace(0, 0.5, people)).cut({"human": 0.02})
+        return GateScores(measures, np.linspace(0, 0.5, people)).threshold({"human": 0.02})
 
     assert not cut(100).proven and cut(100).bounded > 0.5 > cut(100).plain
     assert cut(1000).proven and 0.5 > cut(1000).bounded > cut(1000).plain

@@ -27,7 +27,7 @@ def test_every_verdict_explains_itself(research, all_taught, make_clip, work, st
 
     for clip in Clip.objects.all():
         card = card_of_clip(clip)
-        assert clip.ticket.state == "waiting" and card.sentence
+        assert clip.queue_item.state == "waiting" and card.sentence
         assert bool(card.best) == clip.judgements.exists()
         for shown in card.shown:
             assert {stage.name for stage in shown.stages} <= STAGES.keys()
