@@ -1,10 +1,12 @@
-import shutil
 from collections import Counter
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from buddybird.audio.decode import to_wav
 from buddybird.manifests import read_examples, write_manifest
-from buddybird.practice import COHORT, FLOCK, MANIFEST
+from buddybird.practice import COHORT, MANIFEST
 
 WORDS = ("안녕", "안녕하세요", "pretty bird")
 PER_HOUSEHOLD = {"reference": 1, "mimic": 2, "non_speech": 3, "human": 2, "noise": 1}
@@ -12,14 +14,14 @@ PER_HOUSEHOLD = {"reference": 1, "mimic": 2, "non_speech": 3, "human": 2, "noise
 
 @pytest.fixture(scope="session")
 def manifest(tmp_path_factory):
-    """A corner of the practice flock: six households, each with three words."""
+    """A corner of the practice flock: six households, each with three words. As WAV, which decodes soonest."""
     folder, taken, entries = tmp_path_factory.mktemp("flock"), Counter(), []
     for entry in read_examples(MANIFEST):
         word = entry.word if entry.kind in ("reference", "mimic") else ""
         taken[key := (entry.household, entry.kind, word)] += 1
         if entry.household != COHORT and word in ("", *WORDS) and taken[key] <= PER_HOUSEHOLD[entry.kind]:
-            entries.append(entry)
-            shutil.copy(FLOCK / entry.file, folder)
+            entries.append(replace(entry, file=f"{Path(entry.file).stem}.wav"))
+            (folder / entries[-1].file).write_bytes(to_wav(entry.load()))
     (folder / "flock.csv").write_bytes(write_manifest(entries))
     return folder / "flock.csv"
 
