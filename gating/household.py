@@ -12,7 +12,7 @@ from gating.voices import VoiceSample
 
 # The shares of other people whom a bird's own voice check would let through to praise, and to a question.
 PRAISED_PEOPLE, ASKED_PEOPLE = 0.002, 0.03
-# How much more like the bird a voice must be than any of the household's people.
+# How much more like the bird a voice must be than the household's people.
 CLEARANCE = 0.05
 FAMILIAR_STRANGERS = 0.001
 # From this many confirmed clips on, a doubtful voice that is unlike them all is a person's.
@@ -43,8 +43,10 @@ class ConfirmedVoice:
         along = strangers.voiceprints @ directions
         contending = np.where(strangers.parrot[:, None] >= doubtful, along, 0)
         sure, possible = np.quantile(contending, [1 - PRAISED_PEOPLE, 1 - ASKED_PEOPLE], axis=0)
-        for person in people:
-            sure = np.maximum(sure, person.voiceprint @ directions + CLEARANCE)
+        if alike := [person.voiceprint @ directions for person in people if person.whistled == bird[0].whistled]:
+            # `FamiliarPeople` guards against each talker, but to it all whistles are one voice.
+            typical = np.max(alike, axis=0) if bird[0].whistled else np.median(alike, axis=0)
+            sure = np.maximum(sure, typical + CLEARANCE)
         return cls(directions, sure, possible)
 
     def check(self, sample: VoiceSample) -> Check:
@@ -102,11 +104,11 @@ class HouseholdVoices:
         any_bird = Check(sample.parrot, self._sure)
         known = self._whistle if sample.whistled else self._talk
         this_bird = known.check(sample) if known else None
-        if this_bird and this_bird.passed and (sample.whistled or sample.parrot >= self._faint):
+        familiar = self._owner is not None and self._owner.sound_like(sample)
+        if this_bird and this_bird.passed and (sample.whistled or (sample.parrot >= self._faint and not familiar)):
             return "", this_bird
         if sample.whistled:
             return "whistle", this_bird or Check(0.0, self._sure)
-        familiar = self._owner is not None and self._owner.sound_like(sample)
         if any_bird.passed:
             return "unsure_voice" if familiar else "", any_bird
         possible = sample.parrot >= self._possible

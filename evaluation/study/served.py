@@ -46,7 +46,10 @@ class ServedScorer:
             return remembered.setdefault(samples.tobytes(), self.engine.features(samples))
 
         features = features_of(clip.load())
-        gate_score = self.cache(clip, self._keys["gate"], lambda: {"score": np.array(self.engine.gate.score(features))})
+        listen = partial(self.engine.listen, [features.original], features_of=features_of)
+        gate_score = self.cache(
+            clip, self._keys["gate"], lambda: {"score": np.array(listen(self.engine.enrol([])).gate_score or 0.0)}
+        )
         encoded = self.encoded(clip, features)
 
         def match(
@@ -63,7 +66,7 @@ class ServedScorer:
         return scores | {
             "gate_score": gate_score["score"],
             "gate_passed": np.array(passed and not is_too_quiet(features.original)),
-            **self._praise(clip, partial(self.engine.listen, [features.original], features_of=features_of)),
+            **self._praise(clip, listen),
         }
 
     def encoded(self, clip: Entry, features: ClipFeatures | None = None) -> EncodedClip:
