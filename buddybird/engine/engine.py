@@ -64,6 +64,7 @@ class Engine:
         `features_of` takes the place of `features`, for a caller that hears one clip many times and remembers them.
         """
         loudness, gate_score, selection = SILENCE_DBFS, None, Selection()
+        bird_may_talk = False
 
         def metered() -> Iterator[Samples]:
             nonlocal loudness
@@ -74,13 +75,23 @@ class Engine:
         for window in loud_windows(metered(), self.judge.longest_seconds(enrolment.words)):
             features = (features_of or self.features)(window.samples)
             talk = None if enrolment.voices.teaches_a_tune else self.gate.bird_talk(features)
+            bird_may_talk = bird_may_talk or bool(talk)
             if talk == [] and gate_score is None:
                 talk = [_loudest_part(window.samples)]  # So that a clip with no bird can still be told why it missed.
             if gate_score is None or gate_score < self.gate_thresholds.values["parrot"]:
                 gate_score = max(gate_score or 0.0, self.gate.score(features))
             found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
             selection.add(self.check_voices(found, window.samples, enrolment), window.start)
-        return self.verdict(selection, loudness, gate_score, enrolment, named)
+        taught = {word_key(word.text) for word in enrolment.words if word.references}
+        untaught = not taught or (named is not None and word_key(named) not in taught)
+        # Such a clip is judged again once its word is recorded, so a bird that talks like a person belongs here too.
+        if (
+            untaught
+            and gate_score is not None
+            and (bird_may_talk or gate_score >= self.gate_thresholds.values["parrot"])
+        ):
+            return Verdict("no_reference", loudness, gate_score, reason="no_reference")
+        return self._verdict(selection, loudness, gate_score)
 
     def locate(self, samples: Samples, enrolment: Enrolment, word: str) -> Segment:
         """Where a clip holds a word that the bird is known to have said, taught or not."""
@@ -117,9 +128,7 @@ class Engine:
             else:
                 yield replace(utterance, checks=checks)
 
-    def verdict(
-        self, selection: Selection, loudness: float, gate_score: float | None, enrolment: Enrolment, named: str | None
-    ) -> Verdict:
+    def _verdict(self, selection: Selection, loudness: float, gate_score: float | None) -> Verdict:
         """The gate only names what was there when no word was: it never overrules an utterance."""
         if gate_score is None:
             return Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")
@@ -131,9 +140,6 @@ class Engine:
         heard_person = any(utterance.reason == "person" for utterance in utterances)
         if gate_score < self.gate_thresholds.values["parrot"]:
             return Verdict("not_parrot", loudness, gate_score, utterances, "person" if heard_person else "no_bird")
-        taught = {word_key(word.text) for word in enrolment.words if word.references}
-        if not taught or (named is not None and word_key(named) not in taught):
-            return Verdict("no_reference", loudness, gate_score, reason="no_reference")
         reason = "person" if heard_person else best.reason if best else "unlike_word"
         return Verdict("no_mimic", loudness, gate_score, utterances, reason)
 

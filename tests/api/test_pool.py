@@ -1,12 +1,10 @@
 import pytest
 
 from buddybird.accounts.consent import set_consent
-from buddybird.common.spreadsheets import read_rows
 from buddybird.enrolment.vocabulary import choose_vocabulary, vocabulary_for
 from buddybird.households.models import Clip, Household, Reference, Word
 from buddybird.households.pool import POOL_SIZE, offer_to_pool
-from buddybird.practice import FLOCK, MANIFEST
-from buddybird.practice.demo import HOUSEHOLD, demo_clips, demo_references
+from buddybird.practice.demo import demo_clips, demo_references
 
 
 @pytest.fixture
@@ -102,8 +100,7 @@ def test_a_strangers_wrong_recording_changes_no_verdict(mine, make_clip, make_re
 
 
 def test_a_strangers_right_recording_adds_and_is_never_shown(api, mine, make_clip, make_reference, demo_mimic, work):
-    rows = [row for _, row in read_rows(MANIFEST.read_bytes(), ["file"]) if row["household"] != HOUSEHOLD]
-    path = next(FLOCK / row["file"] for row in rows if (row["kind"], row["word"]) == ("reference", mine.text))
+    path = next(clip.path for clip in demo_clips() if (clip.word, clip.outcome) == (mine.text, "not_parrot"))
     lent = make_reference(neighbour(mine.text.upper()), path)
     clip = make_clip(demo_mimic.path, named_word=mine)
     work()

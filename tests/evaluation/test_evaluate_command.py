@@ -57,10 +57,14 @@ def test_an_evaluated_figure_is_the_served_one(manifest, tmp_path, engine):
         verdict = engine.assess(clip.load(), engine.enrol(words[clip.household]), clip.word)
         row = trials[clip.file, clip.word, "own"]
         assert float(row["gate_score"]) == pytest.approx(verdict.gate_score)
-        assert (row["gate_passed"] == "0") == (verdict.outcome == "not_parrot")
-        if verdict.outcome == "mimic":
-            recognised += 1
-            assert (float(row["score"]), row["accepted"]) == (pytest.approx(verdict.best.score), "1")
+        if verdict.outcome not in ("mimic", "maybe"):  # An utterance overrules the gate.
+            assert (row["gate_passed"] == "0") == (verdict.outcome == "not_parrot")
+        recognised += verdict.outcome == "mimic"
+        # A trial asks the judge alone, about the whole clip.
+        encoded = engine.judge.encode_clip(engine.features(clip.load()))
+        tried = engine.judge.match(encoded, words[clip.household], engine.judge_thresholds, named=True)
+        [own] = (each for each in tried if each.word == clip.word)
+        assert (float(row["score"]), row["accepted"]) == (pytest.approx(own.score), str(int(own.decision == "match")))
     assert recognised
     assert next(line for line in report.splitlines() if "word named  " in line).endswith(f" {recognised}/36")
 

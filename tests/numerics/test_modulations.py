@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.signal import chirp
 
 from buddybird.audio.decode import SAMPLE_RATE
-from gating.modulations import MODULATION_VALUES, POOLS, RATES, mel_bands, modulations
+from buddybird.encoders.spectra import mel_bands
+from gating.modulations import MODULATION_VALUES, POOLS, RATES, modulations
 
 TIME = np.arange(2 * SAMPLE_RATE) / SAMPLE_RATE
 
@@ -19,7 +20,8 @@ def by_rate(samples):
 
 def test_the_bands_are_librosas():
     expected = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=400, n_mels=64, fmin=100, norm=1)
-    assert mel_bands() == pytest.approx(expected.T, abs=1e-6)
+    triangles, _ = mel_bands(64, 100)
+    assert triangles / triangles.sum(axis=0) == pytest.approx(expected.T, abs=1e-6)
 
 
 @pytest.mark.parametrize("rate", [4, 12, 30])

@@ -82,7 +82,7 @@ def test_the_demo_shows_each_outcome(server, demo):
     by_client_id = {clip["client_id"]: clip["outcome"] for clip in clips}
     outcomes = [by_client_id[f"demo-{number + 1}"] for number in range(len(demo_clips()))]
     assert outcomes == [clip.outcome for clip in demo_clips()]
-    assert set(outcomes) == {"too_quiet", "not_parrot", "no_reference", "no_mimic", "mimic"}
+    assert set(outcomes) == {"too_quiet", "not_parrot", "no_reference", "no_mimic", "maybe", "mimic"}
     assert "Traceback" not in server.output
 
 

@@ -78,12 +78,12 @@ def test_the_phone_is_told_all_that_it_was_told_before(shown, before, heard_anew
     assert {path: as_far_as(shown(path), answer) for path, answer in answers.items()} == answers
 
 
-def test_progress_only_gains_the_clip_that_waited(shown, before, heard_anew):
+def test_progress_is_as_it_was_since_a_maybe_is_never_counted(shown, before, heard_anew):
     [(path, old)] = [each for each in before.answers.items() if each[0].startswith("progress/")]
 
     new = shown(path)
 
-    assert [new["periods"][0][name] - old["periods"][0][name] for name in ("parrot_sounds", "mimics")] == [1, 0]
+    assert [new["periods"][0][name] - old["periods"][0][name] for name in ("parrot_sounds", "mimics")] == [0, 0]
     assert [word["mimics"] for word in new["words"]] == [1, 1, 0, 0]
     for name in ("word", "state", "first_mimic"):
         assert [word[name] for word in new["words"]] == [word[name] for word in old["words"]]
