@@ -84,7 +84,7 @@ class Engine:
             selection.add(self.check_voices(found, window.samples, enrolment), window.start)
         taught = {word_key(word.text) for word in enrolment.words if word.references}
         untaught = not taught or (named is not None and word_key(named) not in taught)
-        # Such a clip is judged again once its word is recorded, so a bird that talks like a person belongs here too.
+        # It is judged again once its word is recorded, so a bird that talks like a person belongs here too.
         if (
             untaught
             and gate_score is not None
