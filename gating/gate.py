@@ -13,6 +13,7 @@ from buddybird.audio.segment import Segment
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import has_heads
 from buddybird.encoders.presets import allows_serving
+from buddybird.encoders.whistles import is_whistled
 from buddybird.fitting.caps import threshold_for_cap
 from buddybird.fitting.fitted import Arrays, Thresholds
 from gating.embedders import Embedder
@@ -20,7 +21,7 @@ from gating.frame_voices import bird_talk
 from gating.household import HouseholdVoices
 from gating.probe import Probe
 from gating.voiceprints import Strangers, Voiceprints
-from gating.voices import VoiceSample, is_whistled
+from gating.voices import VoiceSample
 
 # By threshold: the scores of people in simulated scenes, and their share of the policy's cap. Real voices
 # vary more than the scenes do, and a person who passes the second look is praised for certain.

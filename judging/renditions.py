@@ -6,11 +6,11 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import sped_up, with_peak
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.heads import layer_features, load_heads
+from buddybird.encoders.whistles import is_whistled
 from buddybird.practice.channels import reverberated
 from buddybird.practice.grains import STEP
 from buddybird.practice.rooms import hiss, mixed
 from buddybird.practice.talkers import clear_bird, large_bird, small_bird
-from gating.voices import is_whistled
 
 SPEEDS = (1.0, 1.4)
 BIRDS = (small_bird, small_bird, small_bird, clear_bird, large_bird, large_bird)
