@@ -33,6 +33,11 @@ class Heads:
         np.savez_compressed(folder / HEADS_FILE, allow_pickle=False, **vars(self))
 
 
+def log_probabilities(logits: np.ndarray) -> np.ndarray:
+    """Of each voice class, for each frame."""
+    return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+
 def has_heads(encoder: Encoder) -> bool:
     return encoder.is_local and encoder.layer == PRESETS[encoder.preset].layers
 

@@ -11,7 +11,7 @@ from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import power_by_frame, with_peak
 from buddybird.audio.segment import Segment
 from buddybird.encoders.encoder import HOP
-from buddybird.encoders.heads import layer_features, load_heads
+from buddybird.encoders.heads import layer_features, load_heads, log_probabilities
 from buddybird.encoders.voice_classes import TALKERS, VoiceClass
 from judging.shipped import shipped_judge
 
@@ -45,7 +45,7 @@ class SpeechFrames:
         heads = load_heads(judge.encoder)
         features = np.concatenate([layer_features(states, judge.encoder) for states in judge.encoder.pieces(samples)])
         logits, power = heads.voice_logits(features), power_by_frame(samples, HOP, len(features))
-        voices = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True))
+        voices = np.exp(log_probabilities(logits))
         # Where a person speaks, a bird is only background. Where nobody does, a whistle or a ring may be the word.
         talk = _bursts(voices[:, TALKERS].sum(axis=1), power) or _bursts(voices[:, VoiceClass.CALL], power)
         bursts = [burst for burst in talk if by_a_person and voices[burst, VoiceClass.PERSON].mean() > POSSIBLE] or talk
