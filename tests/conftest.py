@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.browsers import chromium, launch_chromium, open_page  # noqa: F401
+from tests.servers import web_url  # noqa: F401
+
 PASSWORD = "correct horse battery"
 
 

@@ -6,7 +6,6 @@ import pytest
 
 from buddybird.api.docs.contents import SECTIONS
 from buddybird.households.models import Clip, Household, Word
-from tests.browsers import chromium, open_page  # noqa: F401
 from tests.sounds import tone
 
 
@@ -50,7 +49,7 @@ def test_every_example_is_valid_and_none_consents_or_erases(operations, things, 
 
 
 @pytest.mark.browser
-def test_a_newcomer_signs_up_uploads_twice_and_hears_a_clip(open_page, staff):  # noqa: F811
+def test_a_newcomer_signs_up_uploads_twice_and_hears_a_clip(open_page, staff):
     page = open_page(staff)
     page.goto("/api/docs/")
 

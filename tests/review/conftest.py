@@ -10,7 +10,6 @@ from buddybird.households.models import Clip
 from buddybird.pipeline.detect import Detection
 from buddybird.pipeline.publish import publishing, record
 from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
-from tests.browsers import chromium, open_page  # noqa: F401
 from tests.sounds import tone
 
 NO_SUCH_REFERENCE = "00000000-0000-4000-8000-000000000000"

@@ -8,13 +8,7 @@ from pathlib import Path
 
 import pytest
 
-
-def wait_for(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "Timed out."
-        time.sleep(0.05)
-    return value
+from tests.servers import wait_for
 
 
 class Server:

@@ -9,7 +9,7 @@ import requests
 
 from buddybird.api.limits import MAX_UPLOAD_BYTES
 from buddybird.practice.demo import demo_clips
-from tests.serving.conftest import wait_for
+from tests.servers import wait_for
 from tests.sounds import tone
 
 ROOT = Path(__file__).parents[2]

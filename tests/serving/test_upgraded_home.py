@@ -16,7 +16,8 @@ import pytest
 import requests
 
 from tests.conftest import PASSWORD
-from tests.serving.conftest import Server, wait_for
+from tests.servers import wait_for
+from tests.serving.conftest import Server
 
 
 @pytest.fixture(scope="module")

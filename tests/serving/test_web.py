@@ -6,7 +6,6 @@ import http.client
 import json
 import socket
 import tempfile
-import threading
 import time
 import tracemalloc
 from contextlib import ExitStack, suppress
@@ -22,9 +21,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from buddybird.api.limits import MAX_JSON_BYTES, MAX_UPLOAD_BYTES
 from buddybird.ops.sockets import listen_at
-from buddybird.ops.web.server import web_server
-from buddybird.wsgi import application
-from tests.serving.conftest import wait_for
+from tests.servers import running_web_server, wait_for
 
 pytestmark = pytest.mark.urls(__name__)
 PEERS = 200
@@ -84,10 +81,9 @@ urlpatterns = [
 
 
 class Web:
-    def __init__(self, listener, held):
-        self.address = listener.getsockname()
+    def __init__(self, server, address, held):
+        self.server, self.address = server, address
         self.url = "http://{}:{}".format(*self.address)
-        self.server = web_server(application, stop_seconds=1)
         self._held = held
 
     def peer(self, sent):
@@ -121,15 +117,8 @@ def answer_to(peer):
 
 @pytest.fixture
 def web(db):
-    with ExitStack() as held:
-        listener = held.enter_context(listen_at("127.0.0.1:0"))
-        web = Web(listener, held)
-        thread = threading.Thread(target=web.server.run, args=[[listener]])
-        thread.start()
-        held.callback(thread.join)
-        held.callback(setattr, web.server, "should_exit", True)
-        wait_for(lambda: web.server.started)
-        yield web
+    with running_web_server() as (server, address), ExitStack() as held:
+        yield Web(server, address, held)
     assert not open_streams
 
 
