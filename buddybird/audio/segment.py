@@ -1,9 +1,14 @@
 """A stretch of time in a recording."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+
+FADE_SECONDS = 0.02
 
 
 @dataclass(frozen=True)
@@ -27,3 +32,12 @@ class Segment:
         steps = math.ceil(spare / hop)
         starts = (self.start + spare * step / steps for step in range(steps + 1))
         return [Segment(start, start + length) for start in starts]
+
+
+def silenced(samples: Samples, segments: Iterable[Segment]) -> Samples:
+    """A copy without those stretches. It fades out before each and in after it, or the edges would click."""
+    samples = samples.copy()
+    for segment in segments:
+        times = np.arange(len(samples)) / SAMPLE_RATE
+        samples *= (np.maximum(segment.start - times, times - segment.end) / FADE_SECONDS).clip(0, 1)
+    return samples
