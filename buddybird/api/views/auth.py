@@ -23,6 +23,7 @@ from buddybird.accounts.users import (
 )
 from buddybird.api import rates
 from buddybird.api.access import user_of
+from buddybird.api.cookies import TOKEN_COOKIE, from_our_pages, keep_token
 from buddybird.api.devices import issue_token
 from buddybird.api.views.base import validated
 from buddybird.common.refusal import Refusal
@@ -93,6 +94,14 @@ def confirm_password(request: Request, password: str) -> None:
             raise Refusal("wrong_password", _("The password is wrong."))
 
 
+def signed_in(request: Request, user: User, device: str, status: int = 200) -> Response:
+    token = issue_token(user, device)
+    response = Response({"token": token}, status)
+    if from_our_pages(request):
+        keep_token(request, response, token)
+    return response
+
+
 class RegisterView(PublicView):
     @extend_schema(request=RegisterSerializer, responses={201: TokenSerializer})
     def post(self, request: Request) -> Response:
@@ -104,7 +113,7 @@ class RegisterView(PublicView):
         if User.objects.normalize_email(fields["email"]) in (STAFF_EMAIL, DEMO_EMAIL):
             raise email_taken()
         device = fields.pop("device")
-        return Response({"token": issue_token(register(**fields), device)}, 201)
+        return signed_in(request, register(**fields), device, 201)
 
 
 class LoginView(PublicView):
@@ -116,7 +125,7 @@ class LoginView(PublicView):
             user = authenticate(request, email=fields["email"], password=fields["password"])
             if user is None:
                 raise AuthenticationFailed(_("The email or the password is wrong."), "wrong_credentials")
-        return Response({"token": issue_token(user, fields["device"])})
+        return signed_in(request, user, fields["device"])
 
 
 class LogoutView(APIView):
@@ -127,7 +136,10 @@ class LogoutView(APIView):
         """Revoke the token that this request carries."""
         assert isinstance(request.auth, AuthToken)
         request.auth.delete()
-        return Response(status=204)
+        response = Response(status=204)
+        if from_our_pages(request):
+            response.delete_cookie(TOKEN_COOKIE)
+        return response
 
 
 class ChangePasswordView(APIView):
