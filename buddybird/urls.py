@@ -9,6 +9,7 @@ from buddybird.staff.admin.households import change_own_password
 
 urlpatterns = [
     path("", TemplateView.as_view(template_name="home.html"), name="home"),
+    path("", include("buddybird.app.urls")),
     path("audio/", signed_audio, name="signed-audio"),
     path("admin/review/", include("buddybird.staff.urls")),
     path("admin/password_change/", change_own_password),

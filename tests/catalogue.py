@@ -10,6 +10,7 @@ from babel.messages.mofile import write_mo
 from babel.messages.pofile import read_po
 from django.utils.translation.template import templatize
 
+from buddybird.app.assets import script_strings
 from buddybird.engine import results
 
 ROOT = Path(__file__).parents[1]
@@ -41,7 +42,8 @@ def our_strings():
     folders = (ROOT / name for name in ("buddybird", "evaluation", "gating", "judging", "templates"))
     # The engine has no Django, so its reasons are translated where they are shown.
     reasons = {(None, reason): Path(results.__file__) for reason in results.REASONS.values()}
-    return reasons | strings_in(*folders, skip=["migrations", "practice", "shipped"])
+    scripts = {(None, text): path for text, path in script_strings().items()}
+    return reasons | scripts | strings_in(*folders, skip=["migrations", "practice", "shipped"])
 
 
 @cache

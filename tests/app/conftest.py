@@ -1,0 +1,76 @@
+"""A real server, and a Chromium whose microphone is a WAV file. One test file shares one of each."""
+
+import shutil
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+
+from buddybird.audio.decode import SAMPLE_RATE, to_wav
+from tests.app.browsing import watched_page
+from tests.serving.conftest import Server
+
+
+class Site:
+    """`buddybird serve`, which comes back on the same port."""
+
+    def __init__(self, home):
+        self.home, self.url = home, None
+
+    def start(self):
+        self.server = Server(self.home, *(["--port", self.url.rpartition(":")[2]] if self.url else []))
+        self.server.wait_for_line("Ready to judge clips")
+        self.url = self.server.url
+
+    def stop(self):
+        self.server.stop()
+
+
+class Microphone:
+    def __init__(self, path):
+        self.path = path
+        self.hears(np.zeros(SAMPLE_RATE, np.float32))
+
+    def hears(self, samples):
+        """Over and over, from the next time that a page opens the microphone."""
+        self.path.write_bytes(to_wav(samples))
+
+
+@pytest.fixture(scope="module")
+def microphone(tmp_path_factory):
+    return Microphone(tmp_path_factory.mktemp("microphone") / "room.wav")
+
+
+@pytest.fixture(scope="module")
+def browser(microphone):
+    api = pytest.importorskip("playwright.sync_api")
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not on the PATH.")
+    options = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={microphone.path}"]
+    with pytest.MonkeyPatch.context() as patch, api.sync_playwright() as playwright:
+        # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        api.expect.set_options(timeout=30_000)
+        yield playwright.chromium.launch(executable_path=path, args=options)
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("site") / "home")
+    try:
+        site.start()
+        yield site
+    finally:
+        site.stop()
+
+
+@pytest.fixture(scope="module")
+def new_page(browser, site):
+    """Each has cookies and storage of its own."""
+    with ExitStack() as pages:
+        yield lambda **options: pages.enter_context(watched_page(browser, site.url, **options))
+
+
+@pytest.fixture(scope="module")
+def page(new_page):
+    return new_page()
