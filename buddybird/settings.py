@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "buddybird.voices",
     "buddybird.pipeline",
     "buddybird.api",
+    "buddybird.app",
     "buddybird.review",
     "buddybird.staff",
     "evaluation",

@@ -1,4 +1,5 @@
 // One player for the page. A button names its sound in data-play, and may name a stretch in data-start and data-end.
+import { api } from "./api.js";
 import { on, toast } from "./page.js";
 import { t } from "./strings.js";
 
@@ -22,7 +23,11 @@ export function play(button, { play: source, start = 0, end = Infinity } = butto
     button.setAttribute("aria-pressed", "true");
     audio.src = playing.start ? `${source}#t=${playing.start}` : source;
     audio.play().then(
-      () => follow(playing),
+      () => {
+        // So that a listener in the room does not take this for the bird.
+        api("POST", "playbacks/", { seconds: lengthOf(playing) }).catch(() => {});
+        follow(playing);
+      },
       (error) => {
         if (current !== playing) return;
         stop();
@@ -32,12 +37,13 @@ export function play(button, { play: source, start = 0, end = Infinity } = butto
   });
 }
 
+const lengthOf = ({ start, end }) => Math.min(end, audio.duration) - start;
+
 // By the frame, since `timeupdate` comes too seldom to stop at the end of a word.
 function follow(playing) {
   if (current !== playing) return;
   if (audio.currentTime >= playing.end) return finished();
-  const length = Math.min(playing.end, audio.duration) - playing.start;
-  playing.button.style.setProperty("--played", (audio.currentTime - playing.start) / length);
+  playing.button.style.setProperty("--played", (audio.currentTime - playing.start) / lengthOf(playing));
   requestAnimationFrame(() => follow(playing));
 }
 

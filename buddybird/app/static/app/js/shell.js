@@ -1,15 +1,20 @@
 // What every page does.
 import "./forms.js";
 import "./player.js";
+import { api } from "./api.js";
 import { on } from "./page.js";
 
 on("click", "[data-opens]", (button) => document.getElementById(button.dataset.opens).showModal());
 on("click", "[data-closes]", (button) => button.closest("dialog").close());
 on("click", "[data-reloads]", () => location.reload());
 
+// The pages that are kept for going offline hold the household's names.
+on("done", "[data-leaves]", () => window.caches?.delete("pages"));
+
 // The language and the theme belong to the device, so they are cookies.
-function prefer({ name, value }) {
+async function prefer({ name, value, dataset }) {
   document.cookie = `${name}=${value}; path=/; max-age=${400 * 24 * 3600}; samesite=lax`;
+  if ("notifies" in dataset) await api("PATCH", "account/notifications/", { language: value }).catch(() => {});
   location.reload();
 }
 on("click", "button[data-preference]", prefer);
