@@ -10,11 +10,17 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
 from buddybird.api import rates
+from buddybird.api.cookies import token_in_cookie
 from buddybird.common.outages import DATABASE_OUTAGES
 from buddybird.households.models import Household, Membership, User
 
 
 class BearerAuthentication(TokenAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, AuthToken] | None:
+        if "Authorization" not in request.headers and (token := token_in_cookie(request)):
+            return self.authenticate_credentials(token)
+        return super().authenticate(request)
+
     def authenticate_credentials(self, token: bytes) -> tuple[User, AuthToken]:
         """In one query, household included. Knox's own takes four, and reads every token of the account."""
         valid = AuthToken.objects.select_related("user__membership__household").filter(expiry__gt=timezone.now())
