@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "corsheaders",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "knox",
@@ -67,6 +68,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "buddybird.ops.health.answer_probes",
     "buddybird.ops.traffic.observe_requests",
+    "corsheaders.middleware.CorsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -178,6 +180,13 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 LOGIN_REDIRECT_URL = "admin:index"
+
+# Never with credentials: another site's script must bring a token, and cannot borrow the pages' cookie.
+CORS_ALLOWED_ORIGINS = [origin.rstrip("/").lower() for origin in env.texts("BUDDYBIRD_CORS_ORIGINS") if origin != "*"]
+CORS_ALLOW_ALL_ORIGINS = "*" in env.texts("BUDDYBIRD_CORS_ORIGINS")
+CORS_ALLOW_HEADERS = ["accept", "accept-language", "authorization", "content-type", "last-event-id", "range"]
+CORS_EXPOSE_HEADERS = ["content-disposition", "content-range", "retry-after"]
+CORS_URLS_REGEX = r"^/(api|audio)/"
 
 REST_KNOX = {
     "AUTH_HEADER_PREFIX": "Bearer",
