@@ -29,11 +29,21 @@ def bad_cursor() -> Refusal:
     return Refusal("bad_cursor", _("This cursor is not valid. Start again without one."))
 
 
+def current_cursor(household: Household) -> str:
+    """Read it before the clips, and no change falls between them and the feed."""
+    prefix, counter = _numbering(household)
+    return f"{prefix}-{counter.value}"
+
+
+def _numbering(household: Household) -> tuple[str, ChangeCounter]:
+    counter = ChangeCounter.objects.filter(household=household).first() or ChangeCounter()
+    return household.id.hex[:8] + counter.epoch, counter
+
+
 def changes_since(*, household: Household, cursor: str, size: int) -> Changes:
     """Up to `size` clips' ids. An empty cursor is the beginning."""
     # Read first: all changes up to it are committed, and a later one must wait for the next call.
-    counter = ChangeCounter.objects.filter(household=household).first() or ChangeCounter()
-    prefix = household.id.hex[:8] + counter.epoch
+    prefix, counter = _numbering(household)
     given = re.fullmatch(rf"{prefix}-([0-9]{{1,18}})(?:-([0-9]{{1,18}}))?", cursor or f"{prefix}-0-{counter.value}")
     if not given or int(given[1]) > counter.value:  # Another household's, or from before a backup was restored.
         raise bad_cursor()
