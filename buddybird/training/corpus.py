@@ -15,29 +15,16 @@ from buddybird.audio.level import spoken_part, trim, with_peak
 from buddybird.encoders.encoder import HOP
 from buddybird.fitting.examples import Example
 from buddybird.practice.speakers import PIPER_SPEAKERS, piper
+from buddybird.training.recordings import Parallel
+from buddybird.training.teacher import with_targets
 
+# Of read sentences, made-up words, prompts, and the labelled people.
+SHARES = (0.3, 0.24, 0.32, 0.14)
 MADE_UP_WORDS = 1100
 VOICES_A_WORD = 3
 _ONSETS = "p b t d k ɡ f v s z ʃ tʃ dʒ h m n l ɹ w j θ ð m n k t s h pl bɹ tɹ kw st sp ɡɹ fl sn kj nj".split()  # noqa: SIM905
 _VOWELS = "iː ɪ eɪ ɛ æ ɑː ɑː ɔː oʊ ʊ uː ʌ ɜː aɪ aʊ ɔɪ iː uː ɛ".split()  # noqa: SIM905
 _CODAS = "p t k b d ɡ f s z ʃ tʃ m n n ŋ l ɹ nt st ks nd".split()  # noqa: SIM905
-
-
-@dataclass(frozen=True)
-class Parallel:
-    """The same text said twice. `path` gives the sample of `second` for each frame of `first`.
-
-    One that is not `compared` teaches only whose voice it is, as its words are those that thresholds are tuned on.
-    """
-
-    first: Samples
-    second: Samples
-    path: np.ndarray
-    compared: bool = True
-
-    @classmethod
-    def alone(cls, speech: Samples, *, compared: bool = True) -> "Parallel":
-        return cls(speech, speech, np.arange(len(speech) // HOP + 1) * HOP, compared)
 
 
 @dataclass(frozen=True)
@@ -63,13 +50,14 @@ def build_corpus(
         for samples in [example.load()]
     ]
     calls = [each.load() for each in labelled if each.kind == "non_speech" and each.species != "simulated"]
+    sources = [
+        remembered(read_sentences)(parallel),
+        remembered(made_up_words)(MADE_UP_WORDS),
+        [Parallel.alone(samples[trim(samples)]) for samples in prompts],
+        people,
+    ]
     return Corpus(
-        speech=[
-            (0.34, remembered(read_sentences)(parallel)),
-            (0.26, remembered(made_up_words)(MADE_UP_WORDS)),
-            (0.26, [Parallel.alone(samples[trim(samples)]) for samples in prompts]),
-            (0.14, people),
-        ],
+        speech=list(zip(SHARES, remembered(with_targets)(sources), strict=True)),
         calls=[*calls, *birds],
         noises=[example.load() for example in labelled if example.kind == "noise"],
     )

@@ -43,8 +43,7 @@ def train(
         for group, (_, rate) in zip(optimiser.param_groups, groups, strict=True):
             group["lr"] = rate * min(step / WARM_UP_STEPS, 1, 0.02 + math.sin(math.pi / 2 * (1 - step / steps)) * 1.2)
         scenes = draw_scenes(corpus, np.random.default_rng([1, step]))
-        sounds, voices = model.heads(model.network(_mel(scenes)))
-        parts = losses(sounds, voices, scenes)
+        parts = losses(*model.heads(model.network(_mel(scenes))), scenes)
         optimiser.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 5.0, error_if_nonfinite=True)

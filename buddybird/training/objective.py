@@ -1,4 +1,4 @@
-"""What the encoder is trained to do: find the same moment in another voice, and tell whose voice a frame is."""
+"""What the encoder learns: to find a moment in another voice, hear what its teacher does, and tell whose voice it is."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from torch.nn import functional
 from buddybird.encoders.heads import Heads
 from buddybird.encoders.network import WIDTH
 from buddybird.encoders.voice_classes import VoiceClass
-from buddybird.training.scenes import FRAMES, SCENES, UNLABELLED, TrainingScene
+from buddybird.training.scenes import FRAMES, SCENES, TARGET_VALUES, UNLABELLED, TrainingScene
 
 TELLING_LAYERS = (2, 3, 4)
 DIMENSIONS = 128
@@ -19,7 +19,8 @@ TEMPERATURE = 0.08
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
 SAME_PLACE, SAME_PLACE_BONUS = 2, 2.5
 CROWDING_WEIGHT = 30
-VOICE_WEIGHT = 0.5
+TEACHER_WEIGHT = 6
+VOICE_WEIGHT = 0.7
 VOICE_DAMPING = 4
 
 
@@ -32,11 +33,12 @@ class TrainedHeads(nn.Module):
         self.register_buffer("mean", features.mean(dim=0))
         self.register_buffer("scale", features.std(dim=0))
         self.sounds = nn.Linear(len(TELLING_LAYERS) * WIDTH, DIMENSIONS, bias=False)
+        self.echoes = nn.Linear(len(TELLING_LAYERS) * WIDTH, TARGET_VALUES)
         self.voices = nn.Linear(len(TELLING_LAYERS) * WIDTH, len(VoiceClass))
 
-    def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         features = (side_by_side(states) - self.mean) / self.scale
-        return functional.normalize(self.sounds(features)), self.voices(features) / VOICE_DAMPING
+        return functional.normalize(self.sounds(features)), self.echoes(features), self.voices(features) / VOICE_DAMPING
 
     @torch.no_grad()
     def folded(self) -> Heads:
@@ -48,15 +50,18 @@ def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
     return torch.cat([functional.normalize(states[layer].flatten(0, 1)) for layer in TELLING_LAYERS], dim=1)
 
 
-def losses(sounds: torch.Tensor, voices: torch.Tensor, scenes: Sequence[TrainingScene]) -> dict[str, torch.Tensor]:
-    voice, pair, moment, place = (
+def losses(
+    sounds: torch.Tensor, echoes: torch.Tensor, voices: torch.Tensor, scenes: Sequence[TrainingScene]
+) -> dict[str, torch.Tensor]:
+    voice, pair, moment, place, target = (
         torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
-        for name in ("voice", "pair", "moment", "place")
+        for name in ("voice", "pair", "moment", "place", "target")
     )
     side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
     utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
     return {
         "moments": _contrast(sounds, pair, moment.float(), side, place),
+        "teacher": TEACHER_WEIGHT * (1 - functional.cosine_similarity(echoes, target)[target.any(dim=1)]).mean(),
         "voices": VOICE_WEIGHT * _whose(voices, voice, utterance),
     }
 

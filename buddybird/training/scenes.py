@@ -1,6 +1,6 @@
 """A training batch: short scenes of a home, in which each stretch of speech is heard twice, in two voices."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,7 +13,9 @@ from buddybird.practice.channels import reverberated, transmitted
 from buddybird.practice.grains import STEP
 from buddybird.practice.rooms import hiss
 from buddybird.practice.talkers import Rendition, clear_bird, large_bird, person, small_bird
-from buddybird.training.corpus import Corpus, Parallel
+from buddybird.training.corpus import Corpus
+from buddybird.training.recordings import Parallel
+from judging.space import DIMENSIONS as TARGET_VALUES
 
 FRAMES = 112
 # The first are as quiet as references are. Each pair has one side in the first half of the scenes.
@@ -23,15 +25,26 @@ UNLABELLED = -1
 WHISTLED_SHARE = 0.03
 
 
+@dataclass(frozen=True)
+class Side(Rendition):
+    """One of a pair. `targets` has the teacher's frame for each entry of `source`, or is None."""
+
+    targets: np.ndarray | None = None
+
+
 @dataclass
 class TrainingScene:
-    """For each frame: its voice, its pair, the moment of that pair's speech, and its distance from either edge."""
+    """For each frame: its voice, its pair, the moment of that pair's speech, and its distance from either edge.
+
+    `target` is what the teacher heard at that moment, or zeros.
+    """
 
     sound: np.ndarray = field(default_factory=lambda: np.zeros(FRAMES * HOP))
     voice: np.ndarray = field(default_factory=lambda: np.full(FRAMES, VoiceClass.NOBODY))
     pair: np.ndarray = field(default_factory=lambda: np.full(FRAMES, UNLABELLED))
     moment: np.ndarray = field(default_factory=lambda: np.full(FRAMES, np.nan))
     place: np.ndarray = field(default_factory=lambda: np.full((FRAMES, 2), -FRAMES, np.int16))
+    target: np.ndarray = field(default_factory=lambda: np.zeros((FRAMES, TARGET_VALUES), np.float32))
     filled: int = 0
 
     def add(self, samples: np.ndarray, voice: VoiceClass, rng: np.random.Generator) -> slice:
@@ -45,20 +58,23 @@ class TrainingScene:
         self.filled = frames.stop + int(rng.choice([0, 2, 5, 9, 16]))
         return frames
 
-    def say(self, said: Rendition, pair: int, compared: bool, rng: np.random.Generator) -> None:
+    def say(self, said: Side, pair: int, compared: bool, rng: np.random.Generator) -> None:
         frames = self.add(said.samples, said.voice, rng)
         count = frames.stop - frames.start
         power = np.square(said.samples[: count * HOP]).reshape(count, HOP).mean(axis=1)
-        moments = np.interp(np.arange(count) * HOP / STEP, np.arange(len(said.source)), said.source) / HOP
+        steps = np.arange(count) * HOP / STEP
+        moments = np.interp(steps, np.arange(len(said.source)), said.source) / HOP
         self.pair[frames] = pair
         self.place[frames] = np.column_stack([np.arange(count), np.arange(count)[::-1]])
         audible = np.convolve(power > power.max() / 10**3.5, np.ones(3), "same") > 0
         self.moment[frames] = np.where(audible & compared, moments, np.nan)
+        if compared and said.targets is not None:
+            self.target[frames] = said.targets.take(steps.round().astype(int), axis=0, mode="clip") * audible[:, None]
 
     def rotate(self, frames: int) -> None:
         """Scenes fill from the left, so without this a pair's two sides would lie equally far from the edge."""
         self.sound = np.roll(self.sound, frames * HOP)
-        for labels in (self.voice, self.pair, self.moment, self.place):
+        for labels in (self.voice, self.pair, self.moment, self.place, self.target):
             labels[:] = np.roll(labels, frames, axis=0)
 
     def fits(self, said: Rendition) -> bool:
@@ -93,12 +109,12 @@ def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[TrainingScene]
     return scenes
 
 
-def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Rendition, bool]:
+def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Side, Side, bool]:
     """A person, and most often a bird. The `source` of both counts in samples of the first recording."""
     if rng.random() < WHISTLED_SHARE:
         octaves = tune(rng)
         steps = np.arange(len(octaves) // STEP + 1) * STEP
-        one, other = (Rendition(whistled(octaves, rng), steps, VoiceClass.CALL) for _ in range(2))
+        one, other = (Side(whistled(octaves, rng), steps, VoiceClass.CALL) for _ in range(2))
         return one, other, True
     parallel = _speech(corpus, rng)
     path, last = parallel.path, len(parallel.path) - 1
@@ -117,8 +133,17 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Rendition, Renditio
     if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
         return _pair(corpus, rng)
     heard = (person, small_bird, clear_bird, large_bird)[rng.choice(4, p=[0.1, 0.47, 0.15, 0.28])](second, rng)
-    source = np.interp(heard.source + path[begins[1]], path, (np.arange(len(path)) - begins[0]) * HOP)
-    return person(first, rng), replace(heard, source=source), parallel.compared
+    taught, in_second = person(first, rng), heard.source + path[begins[1]]
+    source = np.interp(in_second, path, (np.arange(len(path)) - begins[0]) * HOP)
+    targets = [
+        frames.take((samples / HOP).round().astype(int), axis=0, mode="clip")
+        for frames, samples in zip(parallel.targets, (taught.source + begins[0] * HOP, in_second), strict=True)
+    ]
+    return (
+        Side(taught.samples, taught.source, taught.voice, targets[0]),
+        Side(heard.samples, source, heard.voice, targets[1]),
+        parallel.compared,
+    )
 
 
 def _record(scene: TrainingScene, corpus: Corpus, rng: np.random.Generator, *, quiet: bool) -> None:
