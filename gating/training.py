@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,11 @@ import numpy as np
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.encoders.features import ClipFeatures
 from buddybird.fitting.examples import PARROT_KINDS, Example, Progress, quietly
+from buddybird.fitting.parallel import in_parallel
 from buddybird.practice.scenes import OTHER_BIRD, as_labelled, variations
 from gating.embedders import Embedder
+
+Row = tuple[np.ndarray, str, int, bool]
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Rows:
     original: np.ndarray
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[np.ndarray, str, int, bool]]) -> Self:
+    def of(cls, rows: Sequence[Row]) -> Self:
         return cls(*map(np.array, zip(*rows, strict=True)))
 
     def where(self, mask: np.ndarray) -> Self:
@@ -52,8 +56,10 @@ def published_training(examples: Sequence[Example], embeddings: Sequence[np.ndar
 def augmented_training(embedder: Embedder, examples: Sequence[Example], progress: Progress = quietly) -> Training:
     """Each example as it is, and in two to four simulated scenes. About five encoder passes an example."""
     calls = [e for e in examples if e.kind == "non_speech" and e.species not in ("simulated", OTHER_BIRD)]
-    sounds, voices = [], []
-    for index, example in enumerate(examples):
+
+    def rows_of(numbered: tuple[int, Example]) -> tuple[list[Row], list[Row]]:
+        index, example = numbered
+        sounds, voices = [], []
         simulated = variations(example, calls, np.random.default_rng(index))
         for number, scene in enumerate([as_labelled(example), *simulated]):
             heard = ClipFeatures(scene.samples)
@@ -62,5 +68,8 @@ def augmented_training(embedder: Embedder, examples: Sequence[Example], progress
             if scene.speaker and scene.stretch:
                 stretch = (scene.stretch.start / SAMPLE_RATE, scene.stretch.stop / SAMPLE_RATE)
                 voices.append((embedder.embed(heard, stretch), scene.speaker, index, not number))
-        progress(index + 1, len(examples))
+        return sounds, voices
+
+    made = in_parallel(rows_of, list(enumerate(examples)), progress)
+    sounds, voices = (list(chain.from_iterable(side)) for side in zip(*made, strict=True))
     return Training(Rows.of(sounds), Rows.of(voices) if voices else None)

@@ -11,6 +11,7 @@ from buddybird.common.spelling import word_key
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.fitting.examples import PARROT_KINDS, Example, Progress
+from buddybird.fitting.parallel import in_parallel
 from buddybird.manifests import read_examples
 from buddybird.practice import COHORT, MANIFEST, SYLLABLE_FOLDER
 from judging.space import features, reference_features
@@ -28,15 +29,15 @@ class Encoded:
 
 def encode_examples(examples: Sequence[Example], encoder: Encoder, progress: Progress) -> list[Encoded]:
     usable = [example for example in examples if example.kind in ("reference", *PARROT_KINDS) and example.accurate]
-    encoded = []
-    for done, example in enumerate(usable, 1):
-        samples = example.load()
-        is_reference = example.kind == "reference"
-        heard = reference_features(samples, encoder) if is_reference else [features(ClipFeatures(samples), encoder)]
-        renditions = [frames.astype(np.float16) for frames in heard]
-        encoded.append(Encoded(example.kind, example.household, word_key(example.word), renditions))
-        progress(done, len(usable))
-    return encoded
+    return list(in_parallel(partial(_encoded, encoder), usable, progress))
+
+
+def _encoded(encoder: Encoder, example: Example) -> Encoded:
+    samples = example.load()
+    is_reference = example.kind == "reference"
+    heard = reference_features(samples, encoder) if is_reference else [features(ClipFeatures(samples), encoder)]
+    renditions = [frames.astype(np.float16) for frames in heard]
+    return Encoded(example.kind, example.household, word_key(example.word), renditions)
 
 
 def practice_examples() -> Iterator[Example]:

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from buddybird.common.spelling import contains
+from buddybird.fitting.parallel import in_parallel
 from buddybird.practice import COHORT
 from judging.decision import SEVERAL_REFERENCES, VOCABULARIES, Fusion, capped_values
 from judging.evidence import Evidence
@@ -52,12 +54,18 @@ def run_trials(material: Sequence[Encoded], clips: Iterable[Encoded], space: Spa
             [word_model([one], space, scorer) for one in references[word][:SEVERAL_REFERENCES]] for word in words
         ]
         vocabularies[household] = (words, several, singles)
-    for number, clip in enumerate(clip for clip in clips if clip.household in vocabularies):
+
+    def tried(numbered: tuple[int, Encoded]) -> list[Trial]:
+        number, clip = numbered
         words, several, singles = vocabularies[clip.household]
         spoken = clip.word if clip.kind == "mimic" else ""
         said = np.array([word == spoken for word in words])
         others = ~said & [not (spoken and (contains(word, spoken) or contains(spoken, word))) for word in words]
-        frames = space.clip(clip.renditions[0])
+        frames, trials = space.clip(clip.renditions[0]), []
         for models in (several, [choices[number % len(choices)] for choices in singles]):
             evidence, scales = weigh(frames, models, space, scorer), np.array([model.scale for model in models])
-            yield Trial(clip.kind, words, said, others, evidence, scales, models is not several)
+            trials.append(Trial(clip.kind, words, said, others, evidence, scales, models is not several))
+        return trials
+
+    taught = list(enumerate(clip for clip in clips if clip.household in vocabularies))
+    return chain.from_iterable(in_parallel(tried, taught))

@@ -25,12 +25,18 @@ class ModelRefused(ModelError):
 
     def __init__(self, repository: str, file: str, status: int) -> None:
         advice = "" if status == 404 else " If it is private or gated, set HF_TOKEN to a valid token that may read it."
-        super().__init__(f"The model hub refuses {file} of {repository} ({status}).{advice}")
+        super().__init__(f"The model hub refuses {file} of {repository} ({status}).{advice} {_way_around(repository)}")
         self.status = status
 
 
 class ModelUnreachable(ModelError):
     """A fault that may pass."""
+
+
+def _way_around(repository: str) -> str:
+    name = next((name for name, preset in PRESETS.items() if preset.repository == repository), None)
+    by_hand = f"Copy its files into $BUDDYBIRD_WEIGHTS/{name} to do without the hub, or choose" if name else "Or choose"
+    return f"{by_hand} another model: the encoder {SHIPPED} needs no download."
 
 
 def local_folder(name: str) -> Path | None:
@@ -120,7 +126,8 @@ def _download(repository: str, file: str, revision: str, token: bool | None) -> 
             if (pause := next(pauses, None)) is None:
                 cause = error.__cause__ or error
                 raise ModelUnreachable(
-                    f"{repository} could not be downloaded ({cause}). Check the network and start again."
+                    f"{repository} could not be downloaded ({cause}). Check the network and start again. "
+                    + _way_around(repository)
                 ) from error
             time.sleep(pause)
 

@@ -53,8 +53,11 @@ def talk_in(samples: Samples, *, by_a_person: bool = True) -> list[Segment]:
 
 
 def sound_alike(one: Samples, other: Samples) -> bool:
+    return frames_alike(SpeechFrames.of(one), SpeechFrames.of(other))
+
+
+def frames_alike(first: SpeechFrames, second: SpeechFrames) -> bool:
     """Whether two people's takes hold the same word, and neither holds much more."""
-    first, second = SpeechFrames.of(one), SpeechFrames.of(other)
     if not (first.bursts and second.bursts):
         return False
     fits = (

@@ -1,7 +1,7 @@
 """What a simulated home does to a sound: echo, background, loudspeakers."""
 
 import numpy as np
-from scipy import signal
+from scipy import fft, signal
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import rms, with_peak
@@ -19,12 +19,13 @@ def band_limited(samples: np.ndarray, low: float, high: float, order: int = 2) -
 
 def hiss(length: int, rng: np.random.Generator) -> Samples:
     """Steady noise, somewhere between white and a rumble."""
-    spectrum = np.fft.rfft(rng.standard_normal(length))
-    hertz = np.fft.rfftfreq(length, 1 / SAMPLE_RATE)
+    padded = fft.next_fast_len(length, real=True)  # A transform of most other lengths is ten times slower.
+    spectrum = np.fft.rfft(rng.standard_normal(padded))
+    hertz = np.fft.rfftfreq(padded, 1 / SAMPLE_RATE)
     colour = (hertz + 60) ** -rng.uniform(0.1, 1.1) * np.exp(
         0.5 * np.interp(hertz, np.geomspace(50, 8000, 9), rng.standard_normal(9))
     )
-    return with_peak(np.fft.irfft(spectrum * colour, length))
+    return with_peak(np.fft.irfft(spectrum * colour, padded)[:length])
 
 
 def echoed(samples: np.ndarray, rng: np.random.Generator) -> Samples:
