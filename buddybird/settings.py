@@ -25,6 +25,11 @@ if env.flag("BUDDYBIRD_HTTPS"):  # Behind a proxy that ends TLS, and always sets
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
+# `serve` sets these for its web server where it speaks HTTPS itself: see ops/tls/.
+OWN_HTTPS_URL = env.text("BUDDYBIRD_OWN_HTTPS_URL")
+OWN_TLS_FOLDER = env.text("BUDDYBIRD_OWN_TLS_FOLDER")
+OWN_CA_FINGERPRINT = env.text("BUDDYBIRD_OWN_CA_FINGERPRINT")
+
 # The judge of a new installation, as PRESET[:LAYER]. Once a version is live, this has no effect.
 FIRST_ENCODER = env.text("BUDDYBIRD_ENCODER") or None
 WORKER_THREADS = env.number("BUDDYBIRD_THREADS", 1)
@@ -36,6 +41,9 @@ STALL_SECONDS = 30  # How long an upload may pause.
 IDLE_SECONDS = 130
 NOT_PARROT_AUDIO_KEPT = timedelta(days=env.number("BUDDYBIRD_NOT_PARROT_DAYS", 30))
 CLIP_AUDIO_KEPT = timedelta(days=env.number("BUDDYBIRD_CLIP_DAYS", 180))
+# Of what a listener sends: sound with no bird, and a bird with no word. The first leaves `api.tidy` an hour of the day.
+OVERHEARD_AUDIO_KEPT = timedelta(hours=env.number("BUDDYBIRD_LISTENER_HOURS", 23))
+OVERHEARD_BIRD_KEPT = timedelta(days=env.number("BUDDYBIRD_LISTENER_DAYS", 7))
 HOUSEHOLD_QUOTA_BYTES = env.number("BUDDYBIRD_QUOTA_MB", 20_000) * 10**6
 
 INSTALLED_APPS = [
@@ -58,6 +66,7 @@ INSTALLED_APPS = [
     "judging",
     "buddybird.voices",
     "buddybird.pipeline",
+    "buddybird.listening",
     "buddybird.api",
     "buddybird.app",
     "buddybird.review",
@@ -164,6 +173,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "shadow": {"task": "evaluation.shadow", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
     "tidy_datasets": {"task": "evaluation.tidy", "schedule": every(600), "options": {"expires": 600}},
     "tidy": {"task": "api.tidy", "schedule": every(600), "options": {"expires": 600}},
+    "watch_listeners": {"task": "listening.watch", "schedule": every(30), "options": {"expires": 30}},
     "prune": {"task": "ops.prune", "schedule": every(3600), "options": {"expires": 3600}},
     "tidy_review": {"task": "review.drop_stale_tickets", "schedule": every(600), "options": {"expires": 600}},
 }
@@ -210,6 +220,9 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         "LearningStateEnum": "buddybird.progress.learning.STATES",
+        "ListenerStateEnum": "buddybird.listening.models.ListenerState",
+        "ReportedStateEnum": "buddybird.api.listening.device.REPORTED_STATES",
+        "PracticeStateEnum": "buddybird.listening.models.PracticeSession.State",
         "OutcomeEnum": "buddybird.households.models.Outcome",
         "SpeechStateEnum": ["pending", "ready", "failed"],
     },

@@ -14,10 +14,12 @@ from django.db.models import Model, Prefetch, QuerySet
 from buddybird.api.paging import OldestFirst
 from buddybird.common.outages import read_stored
 from buddybird.households.models import Clip, Label, Membership, Recording, Reference
+from buddybird.listening.quiet_hours import quiet_hours_of
 from buddybird.pipeline.models import Result
 from buddybird.voices.models import Prompt
 
 BATCH = 200
+ROUTINE = ("id", "word", "listener", "sounds", "rounds", "repeats", "pause", "rest", "created_at")
 TABLE_BYTES_IN_MEMORY = 10_000_000
 _EXTENSIONS = {
     "audio/mp4": "m4a",
@@ -67,6 +69,11 @@ def _write(archive: zipfile.ZipFile, member: Membership) -> Iterator[None]:
         "members": list(household.memberships.values("user", "user__email", "role", "created_at")),
         "birds": list(household.birds.values("id", "name", "species", "created_at")),
         "words": list(household.words.values("id", "text", "language", "pronunciation", "created_at")),
+        "listeners": list(household.listeners.values("id", "name", "bird", "seen_at", "created_at")),
+        "listening": list(household.listening_spells.values("listener", "began_at", "ended_at")),
+        "quiet_hours": [_pick(quiet_hours_of(household), "start end")],
+        "schedules": list(household.schedules.values(*ROUTINE, "at", "weekdays", "enabled")),
+        "practice": list(household.practicesessions.values(*ROUTINE, "bird", "started_at", "ended_at", "plays")),
         "listens": (_pick(listen, "created_at clip reference") for listen in _walk(household.listens.all())),
     }
     if member.role == Membership.Role.OWNER:

@@ -1,6 +1,7 @@
 from django.urls import path
 from rest_framework.routers import SimpleRouter
 
+from buddybird.api.listening import urls as listening
 from buddybird.api.views import (
     account,
     auth,
@@ -47,5 +48,6 @@ urlpatterns = [
     path("clips/batch/", batch.BatchView.as_view(), name="batch"),
     path("clips/changes/", changes.ChangesView.as_view(), name="changes"),
     path("progress/", progress.ProgressView.as_view(), name="progress"),
+    *listening.urlpatterns,
     *router.urls,
 ]

@@ -81,7 +81,11 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
     voice = Voice.objects.create(version=version, speaker="A", language="ko", phrases_cer=0, passed=True)
     sound = {"audio": reference.audio, "media_type": reference.media_type, "duration": 1}
     Listen.objects.create(household=household, clip=clip)
+    listener = household.listeners.create(member=owner.membership, name="Phone")
     return {
+        "listeners": listener,
+        "schedules": household.schedules.create(word=word, at="08:00"),
+        "sessions": household.practicesessions.create(word=word, listener=listener),
         "birds": bird,
         "words": word,
         "clips": clip,

@@ -15,13 +15,13 @@ from buddybird.api import urls
 from tests.conftest import PASSWORD
 from tests.sounds import as_file, tone
 
-PUBLIC = {"species/": 200} | {
+PUBLIC = {"species/": 200, "listener/pair/": 400} | {
     f"auth/{name}/": 400 for name in ("register", "login", "password/forgot", "password/reset")
 }
 # What a newcomer's request gets, less those that name another household's row (404) and the other reads (200).
 OWN_AFFAIRS = {
     201: ["post birds/", "post words/"],
-    200: ["patch household/"],
+    200: ["patch household/", "patch practice/quiet-hours/"],
     204: ["post auth/logout/", "post household/delete/", "post account/delete/"],
     400: [
         *(
@@ -29,6 +29,8 @@ OWN_AFFAIRS = {
             for name in ("register", "login", "password/change", "password/forgot", "password/reset")
         ),
         *("post clips/", "post clips/batch/", "post household/invitations/", "post household/join/"),
+        *("post listeners/", "post listener/pair/", "post playbacks/"),
+        *("post practice/sessions/", "post practice/schedules/"),
     ],
     409: ["post household/"],
 }
@@ -36,7 +38,7 @@ OWN_AFFAIRS = {
 
 @pytest.fixture(scope="module")
 def routes():
-    """Each method and path, with the fields that it takes."""
+    """Each method and path, with the fields that it takes. tests/listening walks those of a listener's token."""
     schema = SchemaGenerator().get_schema(public=True)
     assert len(schema["paths"]) == len(urls.urlpatterns)
 
@@ -49,6 +51,7 @@ def routes():
         (method, path.removeprefix("/api/v1/")): fields_of(operation)
         for path, operations in schema["paths"].items()
         for method, operation in operations.items()
+        if operation.get("security") != [{"listener": []}]
     }
 
 

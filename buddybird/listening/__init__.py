@@ -1,0 +1,1 @@
+"""Microphones by the cage, and the practice that they play."""
