@@ -1,6 +1,7 @@
 """Making datasets, and reading them back as the entries that the study takes."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,7 +19,8 @@ from buddybird.households.models import Clip, Household, Label, Reference, User
 from buddybird.households.recordings import samples_of
 from buddybird.manifests import Entry
 from buddybird.pipeline.annotation import labels_in_force
-from evaluation.models import Dataset, Item, Placement, Side
+from evaluation.datasets.long_recordings import labelled_recordings
+from evaluation.models import Dataset, DatasetRecording, Item, Placement, Side
 
 PRACTICE_DATASET = "The practice flock"
 FROZEN_FIELDS = ("clip_id", "reference_id", "side", "kind", "word", "species", "individual", "accurate")
@@ -39,6 +41,9 @@ def entries_of(items: Iterable[Item]) -> list[StoredEntry]:
             file=str(item.id),
             household=item.household_name,
             item=item,
+            recording=str(item.cut_from or ""),
+            start=item.start,
+            end=item.end,
             **{name: getattr(item, name) for name in ("kind", "word", "species", "individual", "accurate")},
             **{name: getattr(item.recording, name) for name in ("simulated", "source", "note")},
         )
@@ -51,13 +56,13 @@ def held_items(dataset: Dataset) -> QuerySet[Item]:
     needed = ("audio", "media_type", "simulated", "source", "note")
     own = [column.name for column in Item._meta.concrete_fields]
     related = [f"{recording}__{name}" for recording in ("clip", "reference") for name in needed]
-    return dataset.items.held().select_related("clip", "reference").only(*own, *related)
+    return dataset.items.held().select_related("clip", "reference", "cut_from").only(*own, *related, "cut_from__name")
 
 
 def labelled_items(clips: QuerySet[Clip], households: QuerySet[Household]) -> list[Item]:
     """Unsaved items for those households' recorded references and labelled clips, where research is allowed."""
     consenting = households.filter(research=True)
-    names = _distinct_names(consenting)
+    names = distinct_names(consenting)
     references = Reference.objects.filter(word__household__in=consenting, origin=Reference.Origin.RECORDED)
     # A manifest may give a reference a species, which only its items remember.
     described = Item.objects.filter(kind="reference", household__in=consenting)
@@ -93,16 +98,17 @@ def left_out(clips: QuerySet[Clip]) -> dict[str, QuerySet[Clip]]:
 
 
 def snapshot(*, name: str, with_imported: bool = False, by: User | None = None) -> Dataset:
-    """Freeze today's staff labels."""
+    """Freeze today's staff labels. The same labels under the same name are one dataset."""
     households = Household.objects.all() if with_imported else Household.objects.filter(kind=Household.Kind.HOME)
     items = labelled_items(Clip.objects.all(), households)
     if not any(item.clip_id for item in items):
         raise Refusal("no_labels", _("No household that allows research has a labelled clip yet."))
-    split_by_household(items)
-    return freeze(name=name, items=items, by=by)
+    recordings = labelled_recordings(distinct_names(households.filter(research=True)), items)
+    split_by_household(items, recordings)
+    return freeze(name=name, items=items, recordings=recordings, by=by, unless=Q(name=name))
 
 
-def split_by_household(items: Sequence[Item]) -> None:
+def split_by_household(items: Sequence[Item], recordings: Sequence[DatasetRecording] = ()) -> None:
     """A household stays on the side where it first was, so that nothing is tested on a household it was fitted on.
 
     The others go, those with the most mimics first, to whichever side has fewer.
@@ -110,6 +116,7 @@ def split_by_household(items: Sequence[Item]) -> None:
     sizes: dict[UUID, float] = {}
     for item in items:
         sizes[item.household_id] = sizes.get(item.household_id, 0) + (1 if item.kind == "mimic" else 0.001)
+    sizes |= {each.household_id: 0.001 for each in recordings if each.household_id not in sizes}
     earlier = Placement.objects.values_list("household", "side")
     sides = {household: side for household, side in earlier if household in sizes}
     totals = {side: sum(sizes[home] for home in sides if sides[home] == side) for side in Side.values}
@@ -117,28 +124,48 @@ def split_by_household(items: Sequence[Item]) -> None:
         if household not in sides:
             sides[household] = min(totals, key=totals.__getitem__)
             totals[sides[household]] += sizes[household]
-    for item in items:
-        item.side = sides[item.household_id]
+    for each in _together(items, recordings):
+        each.side = sides[each.household_id]
 
 
 @transaction.atomic
-def freeze(*, name: str, items: Sequence[Item], by: User | None = None) -> Dataset:
-    simulated = any(item.recording.simulated for item in items)
-    dataset = Dataset.objects.create(
-        name=name, size=len(items), simulated=simulated, digest=digest_of(items), created_by=by
-    )
-    for item in items:
-        item.dataset = dataset
+def freeze(
+    *,
+    name: str,
+    items: Sequence[Item],
+    recordings: Sequence[DatasetRecording] = (),
+    by: User | None = None,
+    unless: Q | None = None,
+) -> Dataset:
+    """A dataset with the same contents is given back instead, if there is one, and it meets `unless`."""
+    both, digest = _together(items, recordings), digest_of(items, recordings)
+    sides = {each.household_id: each.side for each in both}
+    # Two requests for the same contents wait for the same row, so the second finds the first's dataset.
+    Household.objects.select_for_update(no_key=True).filter(pk=min(sides)).first()
+    if same := next((each for each in Dataset.objects.filter(unless or Q(), digest=digest) if not each.erased()), None):
+        return same
+    simulated = any(each.recording.simulated for each in both)
+    dataset = Dataset.objects.create(name=name, size=len(items), simulated=simulated, digest=digest, created_by=by)
+    for each in both:
+        each.dataset = dataset
     Item.objects.bulk_create(items, batch_size=2000)
-    sides = {item.household_id: item.side for item in items}
+    DatasetRecording.objects.bulk_create(recordings, batch_size=100)
     placements = [Placement(household_id=household, side=side) for household, side in sides.items()]
     Placement.objects.bulk_create(placements, batch_size=2000, ignore_conflicts=True)
     return dataset
 
 
-def digest_of(items: Sequence[Item]) -> str:
+def digest_of(items: Sequence[Item], recordings: Sequence[DatasetRecording]) -> str:
     rows = sorted(repr([str(getattr(item, name)) for name in FROZEN_FIELDS]) for item in items)
+    rows += sorted(
+        json.dumps([str(each.recording_id), each.side, each.species, each.individual, each.annotations], sort_keys=True)
+        for each in recordings
+    )
     return hashlib.sha256("".join(rows).encode()).hexdigest()
+
+
+def _together(items: Sequence[Item], recordings: Sequence[DatasetRecording]) -> list[Item | DatasetRecording]:
+    return [*items, *recordings]
 
 
 def _labelled_in_parts(clips: QuerySet[Clip]) -> Q:
@@ -169,7 +196,7 @@ def _clip_item(clip: Any) -> Item:
     return item
 
 
-def _distinct_names(households: QuerySet[Household]) -> dict[UUID, str]:
+def distinct_names(households: QuerySet[Household]) -> dict[UUID, str]:
     """A home is known by its id alone. Two manifests may each have a household of one name."""
     names: dict[str, UUID] = {}
     for key, kind, name in households.order_by("created_at").values_list("id", "kind", "name"):

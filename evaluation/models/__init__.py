@@ -1,4 +1,27 @@
-from evaluation.models.datasets import Dataset, Feature, FittedOn, Item, Placement, Side
+from evaluation.models.datasets import (
+    ArchivePiece,
+    Dataset,
+    DatasetRecording,
+    Feature,
+    FittedOn,
+    Item,
+    LongRecording,
+    Placement,
+    Side,
+)
 from evaluation.models.jobs import Chunk, Job, LiveModel
 
-__all__ = ["Chunk", "Dataset", "Feature", "FittedOn", "Item", "Job", "LiveModel", "Placement", "Side"]
+__all__ = [
+    "ArchivePiece",
+    "Chunk",
+    "Dataset",
+    "DatasetRecording",
+    "Feature",
+    "FittedOn",
+    "Item",
+    "Job",
+    "LiveModel",
+    "LongRecording",
+    "Placement",
+    "Side",
+]

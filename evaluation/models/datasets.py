@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.immutable import WrittenOnce
-from buddybird.households.models import Clip, Household, Label, Reference
+from buddybird.households.models import Clip, Household, Label, Recording, Reference
 from buddybird.registry.models import ModelVersion
 
 
@@ -79,6 +79,56 @@ class Dataset(WrittenOnce):
         return Extent(sum(count for _household, _word, count in counts), len(counts))
 
 
+class LongRecording(Recording):
+    """An imported recording of any length, labelled throughout, in which false matches an hour can be counted.
+
+    `annotations` are the last import's. Each has a `TimedLabel`'s fields, and `cut`: the id of the clip or
+    reference that was made of that stretch, if any.
+    """
+
+    household = models.ForeignKey(Household, models.CASCADE, related_name="long_recordings")
+    name = models.TextField()
+    species = models.CharField(max_length=100, blank=True)
+    individual = models.CharField(max_length=100, blank=True)
+    annotations = models.JSONField(default=list)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id.hex[:8]})"
+
+
+class DatasetRecordingQuerySet(models.QuerySet["DatasetRecording"]):
+    def held(self) -> Self:
+        return self.filter(recording__household__research=True).exclude(recording__audio="")
+
+
+class DatasetRecording(models.Model):
+    """A long recording in a dataset, with a copy of what was known about it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="recordings")
+    recording = models.ForeignKey(LongRecording, models.CASCADE, related_name="frozen")
+    side = models.CharField(max_length=4, choices=Side)
+    household_name = models.CharField(max_length=200)
+    species = models.CharField(max_length=100, blank=True)
+    individual = models.CharField(max_length=100, blank=True)
+    annotations = models.JSONField(default=list)
+
+    objects = DatasetRecordingQuerySet.as_manager()
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.recording)
+
+    @property
+    def household_id(self) -> uuid.UUID:
+        return self.recording.household_id
+
+
 class ItemQuerySet(models.QuerySet["Item"]):
     WITHDRAWN = Q(household__research=False) | Q(clip__audio="") | Q(reference__audio="")
 
@@ -105,6 +155,9 @@ class Item(models.Model):
     accurate = models.BooleanField(default=True)
     # Reviewed because it was hard, and so no fair sample for a rate.
     picked = models.BooleanField(default=False)
+    cut_from = models.ForeignKey(LongRecording, models.CASCADE, null=True, related_name="+")
+    start = models.FloatField(null=True)
+    end = models.FloatField(null=True)
 
     objects = ItemQuerySet.as_manager()
 
@@ -126,6 +179,28 @@ class Item(models.Model):
         recording = self.clip or self.reference
         assert recording
         return recording
+
+
+def piece_path(piece: "ArchivePiece", filename: str) -> str:
+    return f"uploads/{uuid.uuid4().hex}"
+
+
+class ArchivePiece(models.Model):
+    """A part of a zip file on its way to an import. It is in the storage, where any worker finds it."""
+
+    upload = models.UUIDField()
+    offset = models.PositiveBigIntegerField()
+    size = models.PositiveBigIntegerField()
+    content = models.FileField(upload_to=piece_path)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["offset"]
+        constraints = [models.UniqueConstraint(fields=["upload", "offset"], name="one_piece_per_offset")]
+
+    def __str__(self) -> str:
+        return f"{self.upload} at {self.offset}"
 
 
 def feature_path(feature: "Feature", filename: str) -> str:

@@ -150,7 +150,7 @@ def test_an_export_cannot_bring_back_what_an_owner_deleted(household, make_clip,
 
     done = import_manifests(tmp_path / "manifest.csv")
 
-    assert "owner's household" in done.bad[0][1].reason
+    assert "owner's household" in done.bad[0].reason
     assert not Clip.objects.exists()
 
 

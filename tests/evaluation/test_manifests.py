@@ -64,7 +64,7 @@ def test_each_bad_row_is_named_by_its_line(saved):
     good, bad = read_manifest(saved("\n".join(["file,household,kind,word", *rows])))
 
     assert [entry.line for entry in good] == [7]
-    expected = {2: "'squawk'", 4: "needs its word", 5: "no file c.wav", 6: "household must", 8: "on line 7"}
+    expected = {2: "'squawk'", 4: "needs its word", 5: "no file c.wav", 6: "household must", 8: "also on line 7"}
     assert [row.line for row in bad] == list(expected)
     assert all(expected[row.line] in row.reason for row in bad)
 

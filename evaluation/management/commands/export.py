@@ -19,17 +19,19 @@ class Command(BaseCommand):
         from buddybird.common.outages import StorageOutage
         from buddybird.common.refusal import Refusal
         from buddybird.households.models import Clip, Household
-        from evaluation.datasets.exporting import MANIFEST, exported_files
-        from evaluation.datasets.freezing import held_items, labelled_items, left_out
+        from evaluation.datasets.exporting import MANIFEST, copy_recording, exported_files
+        from evaluation.datasets.freezing import distinct_names, held_items, labelled_items, left_out
+        from evaluation.datasets.long_recordings import held_recordings, labelled_recordings
         from evaluation.models import Dataset
 
         manifest = target if target.suffix == ".csv" else target / MANIFEST
         call_command("migrate", interactive=False, verbosity=0)
         if dataset is None:
             items = labelled_items(Clip.objects.all(), Household.objects.all())
+            whole = labelled_recordings(distinct_names(Household.objects.filter(research=True)), items)
             missing = {reason: clips.count() for reason, clips in left_out(Clip.objects.all()).items()}
         elif found := next((d for d in Dataset.objects.all() if dataset in (d.name, str(d.pk))), None):
-            items = list(held_items(found))
+            items, whole = list(held_items(found)), list(held_recordings(found))
             missing = {"erased or withdrawn since it was frozen": found.erased()}
         else:
             raise CommandError(f"No dataset is called {dataset!r}. There are: {[*map(str, Dataset.objects.all())]}")
@@ -40,7 +42,9 @@ class Command(BaseCommand):
             raise CommandError(f"{taken} exists. Export to a new folder.")
         try:
             (manifest.parent / "audio").mkdir(mode=0o700, parents=True, exist_ok=True)
-            for name, content in exported_files(items, manifest.name):
+            for each in whole:
+                copy_recording(each.recording, manifest.parent)
+            for name, content in exported_files(items, manifest.name, whole):
                 (manifest.parent / name).write_bytes(content)
         except (OSError, Refusal, StorageOutage) as error:
             raise CommandError(f"The export stopped: {error}") from error
