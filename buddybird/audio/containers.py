@@ -3,7 +3,7 @@
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any
 
 import av
@@ -23,6 +23,7 @@ MIN_GAP_SECONDS, MAX_GAP_SECONDS = 0.25, 10
 # What a killed recorder loses. A file that lacks more, or most of itself, was copied or sent only in part.
 DAMAGED_END_SECONDS = 2
 MAX_READ_ERRORS = 100
+SAMPLED_BYTES = 2_000_000
 
 # Only self-contained formats: a playlist would make FFmpeg open the files that it names.
 MEDIA_TYPES = {
@@ -64,6 +65,19 @@ class SoundTrack:
         if self.stream.duration and self.stream.time_base:
             return float(self.stream.duration * self.stream.time_base)
         return self.container.duration / av.time_base if self.container.duration else None
+
+    def likely_seconds(self, *, over: float) -> float | None:
+        """`stated_seconds`, but a claim of more than `over` is tested where the format only guesses."""
+        stated = self.stated_seconds
+        if not stated or stated <= over:
+            return stated
+        if self.format in ("mpeg", "mpegts"):  # Their last time less their first, though the clock may be reset.
+            return None
+        if self.format in ("mp3", "aac", "amr"):  # From the first frames' bit rate, which is low if they are silent.
+            sample = list(takewhile(lambda packet: 0 <= (packet.pos or 0) < SAMPLED_BYTES, self._packets()))
+            seconds = sum(float((packet.duration or 0) * packet.time_base) for packet in sample if packet.time_base)
+            return min(stated, self.container.size * seconds / max(1, sum(packet.size for packet in sample)))
+        return stated
 
     def read(self, rate: int) -> Iterator[Channels]:
         """Short pieces at `rate`. Their number of channels may change on the way."""

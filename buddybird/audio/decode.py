@@ -47,7 +47,13 @@ def stream(path: Path) -> Iterator[Samples]:
 
     A fault late in the file (`cut_short`, `not_finite`) is raised after the blocks that precede it.
     """
-    with _open_file(path) as file, open_sound_track(file) as track:
+    with _open_file(path) as file:
+        yield from stream_file(file)
+
+
+def stream_file(file: io.BufferedReader) -> Iterator[Samples]:
+    """`stream`, of an open file whose name has no extension."""
+    with open_sound_track(file) as track:
         yield from _mono_blocks(track)
 
 

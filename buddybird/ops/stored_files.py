@@ -16,7 +16,6 @@ from django.db.models import FileField, Model, QuerySet, Value
 
 from buddybird.common.batches import in_batches
 from buddybird.common.outages import using_storage
-from buddybird.households.models import Recording
 
 # A file is written before its row, so a young one without a row may be an upload in progress.
 GRACE_SECONDS = 3600
@@ -54,7 +53,7 @@ def tables(registry: Apps = apps) -> list[type[Model]]:
 def stored_files() -> Iterator[StoredFile]:
     for model in tables():
         for column in (column.name for column in model._meta.local_fields if isinstance(column, FileField)):
-            digest = "sha256" if issubclass(model, Recording) and column == "audio" else Value("")
+            digest = "sha256" if hasattr(model, "sha256") and column == "audio" else Value("")
             rows: QuerySet[Any] = model._base_manager.filter(**{f"{column}__gt": ""})
             for pk, name, sha256 in in_batches(rows.values_list("pk", column, digest), itemgetter(0)):
                 yield StoredFile(name, model._meta.label, column, str(pk), sha256)
@@ -77,7 +76,7 @@ def compare_rows_with_files(*, read_audio: bool = False) -> FileAudit:
 
         for *row, is_stored in scratch.execute("SELECT *, name IN (SELECT name FROM stored) FROM held"):
             file = StoredFile(*row)
-            if is_stored and not (read_audio and file.sha256 and _digest(file.name) != file.sha256):
+            if is_stored and not (read_audio and file.sha256 and stored_digest(file.name) != file.sha256):
                 found.matched += 1
             elif file.is_still_held():  # It may have been erased meanwhile.
                 (found.damaged if is_stored else found.missing).append(file)
@@ -86,9 +85,9 @@ def compare_rows_with_files(*, read_audio: bool = False) -> FileAudit:
     return found
 
 
-def _digest(name: str) -> str | None:
+def stored_digest(name: str) -> str | None:
     try:
         with using_storage(), storages["default"].open(name) as file:
-            return hashlib.sha256(file.read()).hexdigest()
+            return hashlib.file_digest(file.file, "sha256").hexdigest()
     except FileNotFoundError:
         return None

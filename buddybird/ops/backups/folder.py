@@ -26,7 +26,7 @@ from buddybird.households.models import Household, User
 from buddybird.ops.backups.contents import Contents
 from buddybird.ops.backups.rows import rows_file, snapshot, write_tables
 from buddybird.ops.backups.upgrading import upgrade_rows
-from buddybird.ops.stored_files import stored_files
+from buddybird.ops.stored_files import stored_digest, stored_files
 from buddybird.pipeline.models import Heartbeat
 
 T = TypeVar("T")
@@ -127,9 +127,8 @@ def _copy_in(path: Path, name: str) -> None:
     """A file that is already right is left alone, so that an interrupted restore soon catches up."""
     with using_storage(), path.open("rb") as copy:
         if default_storage.exists(name):
-            with default_storage.open(name) as stored:
-                if hashlib.sha256(stored.read()).hexdigest() == _digest(path):
-                    return
+            if stored_digest(name) == _digest(path):
+                return
             default_storage.delete(name)
         default_storage.save(name, File(copy))
 
