@@ -271,10 +271,13 @@ def test_a_quiet_live_page_stays_open(web, settings):
 
 
 def test_stopping_ends_live_pages_without_an_error(web, caplog):
-    assert web.asking("/events/?pause=600").recv(12) == b"HTTP/1.1 200"
+    web.server.config.timeout_graceful_shutdown = 600
+    response = answer_to(web.asking("/events/?pause=600"))
+    assert response.read(9) == b"data: 0\n\n"
 
     web.server.should_exit = True
 
+    assert response.read() == b""  # A stream that was cut off would raise.
     wait_for(lambda: not open_streams)
     assert not caplog.records
 

@@ -43,7 +43,7 @@ class Bridge:
         # Asgiref carries the request's language and time zone from one thread to the next.
         self._in_thread: InThread = sync_to_async(call, thread_sensitive=False, executor=ThreadPoolExecutor(THREADS))
 
-    async def answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def answer(self, scope: Scope, receive: Receive, send: Send, stopping: asyncio.Event) -> None:
         body = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115 (closing it may fail)
         try:
             answer = await self._in_thread(self._call_django, await read_request(scope, receive, body))
@@ -56,7 +56,7 @@ class Bridge:
             await send({"type": "http.response.start", "status": answer.status, "headers": answer.headers})
             await send_part(answer.content, send)
             if answer.stream is not None and scope["method"] != "HEAD":
-                await _send_stream(answer.stream, receive, send, self._in_thread)
+                await _send_stream(answer.stream, receive, send, self._in_thread, stopping)
             # A stream that raises never gets this ending, so the peer sees that it broke off.
             await send({"type": "http.response.body"})
         finally:
@@ -73,12 +73,15 @@ class Bridge:
         return Answer(response.status_code, headers, set_aside(response.content), None)
 
 
-async def _send_stream(stream: StreamingHttpResponse, receive: Receive, send: Send, in_thread: InThread) -> None:
-    gone = asyncio.create_task(_until_gone(receive))
+async def _send_stream(
+    stream: StreamingHttpResponse, receive: Receive, send: Send, in_thread: InThread, stopping: asyncio.Event
+) -> None:
+    gone, stopped = asyncio.create_task(_until_gone(receive)), asyncio.create_task(stopping.wait())
     try:
         if stream.is_async:
             sending = asyncio.create_task(_send_events(stream, send))
             gone.add_done_callback(lambda _: sending.cancel())
+            stopped.add_done_callback(lambda _: sending.cancel())  # Events never end by themselves.
             await asyncio.wait([sending])
             if not sending.cancelled():
                 sending.result()
@@ -88,6 +91,7 @@ async def _send_stream(stream: StreamingHttpResponse, receive: Receive, send: Se
                 await send_part(part, send)
     finally:
         gone.cancel()
+        stopped.cancel()
 
 
 async def _send_events(stream: StreamingHttpResponse, send: Send) -> None:

@@ -28,6 +28,7 @@ class Connection(H11Protocol):
         self._cut_off: asyncio.TimerHandle | None = None
         self._requests = 0
         self._blocked = False
+        self.stopping = asyncio.Event()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
@@ -55,8 +56,9 @@ class Connection(H11Protocol):
         self._restart_timer()
 
     def shutdown(self) -> None:
-        """A live page never ends by itself. Cut off, it ends cleanly before Uvicorn would cancel it."""
+        """A live page ends now. A slow peer is cut off, which ends it cleanly before Uvicorn would cancel it."""
         super().shutdown()
+        self.stopping.set()
         if self._peer:
             asyncio.get_running_loop().call_later((self.config.timeout_graceful_shutdown or 1) - 1, self._peer.abort)
 
@@ -82,8 +84,9 @@ def web_server(application: WSGIApplication, *, stop_seconds: int) -> uvicorn.Se
     bridge = Bridge(application)
 
     async def answer(scope: Scope, receive: Receive, send: Send) -> None:
-        with scope["state"]["connection"].answering():
-            await bridge.answer(scope, receive, send)
+        connection = scope["state"]["connection"]
+        with connection.answering():
+            await bridge.answer(scope, receive, send, connection.stopping)
 
     config = uvicorn.Config(
         answer,
