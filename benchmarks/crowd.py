@@ -17,8 +17,10 @@ def multiply(originals: list[Clip], numbers: range) -> None:
     age = f"(n * 7919 * 7919 %% {SPAN_SECONDS})"
     if connection.vendor == "postgresql":
         clip, moment = "lpad(to_hex(n), 32, '0')::uuid", f"now() - {age} * interval '1 second'"
+        uid = "gen_random_uuid()"
     else:
         clip, moment = "printf('%%032x', n)", f"datetime('now', -{age} || ' seconds')"
+        uid = "lower(hex(randomblob(16)))"
     key, change = "-1 - n", f"{FIRST_CHANGE} + n"  # Negative keys never meet those that the database hands out.
     linked = {column: f"CASE WHEN {column} IS NOT NULL THEN {key} END" for column in ("gate_id", "judgement_id")}
     changes = {
@@ -26,8 +28,8 @@ def multiply(originals: list[Clip], numbers: range) -> None:
         GateResult: {"id": key, "clip_id": clip},
         Judgement: {"id": key, "clip_id": clip},
         Result: {"clip_id": clip, "created_at": moment, **linked},
-        Mimic: {"clip_id": clip, "captured_at": moment},
-        Maybe: {"clip_id": clip, "captured_at": moment},
+        Mimic: {"uid": uid, "clip_id": clip, "captured_at": moment},
+        Maybe: {"uid": uid, "clip_id": clip, "captured_at": moment},
     }
     for turn, original in enumerate(originals):
         mine = numbers[turn :: len(originals)]

@@ -1,20 +1,21 @@
 """Erasing a household, a bird or a clip. What hangs on it goes by cascade, and its audio by households/cleanup.py."""
 
 import math
+from contextlib import suppress
 from time import monotonic
 
 from buddybird.accounts.consent import set_consent
 from buddybird.accounts.outbox import discard_mail
 from buddybird.households.changes import announce_deletions
-from buddybird.households.locks import lock_household
+from buddybird.households.locks import Gone, lock_household
 from buddybird.households.models import (
     Bird,
     Clip,
     DeletedClip,
     Household,
-    Outcome,
 )
-from buddybird.progress.tallies import follow_clip
+from buddybird.pipeline.publish import publishing
+from buddybird.progress.tallies import follow_clip, recount
 
 # Each batch holds the household's lock, and on SQLite every other writer, for a fraction of a second.
 BATCH = 100
@@ -43,7 +44,16 @@ def finish_erasures(seconds: float) -> bool:
 
 
 def erase_bird(bird: Bird) -> None:
+    household = bird.household
+    # Answers can give the utterances of one clip to several birds.
+    shared = list(Clip.objects.filter(answers__bird=bird).exclude(bird=bird).distinct())
+    holds_others = household.answers.filter(clip__bird=bird, bird__isnull=False).exclude(bird=bird).exists()
     _erase(bird, deadline=math.inf)
+    for clip in shared:
+        with suppress(Gone), publishing(clip):
+            pass
+    if holds_others:
+        recount(household)
 
 
 def erase_clip(clip: Clip) -> None:
@@ -52,7 +62,7 @@ def erase_clip(clip: Clip) -> None:
         if stored := Clip.objects.filter(id=clip.id).first():
             Clip.objects.filter(id=clip.id).delete()
             DeletedClip.objects.create(household_id=clip.household_id, clip_id=clip.id, change=change)
-            follow_clip(stored, outcome=Outcome.PENDING, utterances=0)
+            follow_clip(stored, None)
 
 
 def _erase(owner: Household | Bird, deadline: float) -> bool:

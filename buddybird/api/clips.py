@@ -8,13 +8,12 @@ from rest_framework.request import Request
 
 from buddybird.api.access import household_of
 from buddybird.api.fields import AudioFile, AudioLink, CaptureTime, OwnedId, StatedBoolean
-from buddybird.api.schema import ProblemSerializer
+from buddybird.api.utterances import HEARD, AnswerSerializer, MatchSerializer, MaybeSerializer, ReasonSerializer
 from buddybird.api.writes import written
 from buddybird.households.locks import Gone
-from buddybird.households.models import Bird, Clip, Feedback, Maybe, Mimic, Word
+from buddybird.households.models import Answer, Bird, Clip, Feedback, Word
 from buddybird.households.recordings import Upload
 from buddybird.pipeline.models import Result
-from buddybird.pipeline.reasons import explain
 from buddybird.pipeline.submit import submit_clip
 from buddybird.registry.models import OperatingPoint
 
@@ -27,12 +26,17 @@ _CURRENT_RESULTS = (
     .prefetch_related(Prefetch("gate__point", _POINTS), Prefetch("judgement__point", _POINTS))
 )
 SHOWN_CLIPS = Clip.objects.select_related("feedback").prefetch_related(
-    "mimics", "maybes", Prefetch("results", _CURRENT_RESULTS)
+    "mimics",
+    "maybes",
+    Prefetch("results", _CURRENT_RESULTS),
+    Prefetch("answers", Answer.objects.select_related("undo")),
 )
 
 
 class ClipUploadSerializer(serializers.Serializer):
-    bird = OwnedId(Bird)
+    bird = OwnedId(
+        Bird, required=False, allow_null=True, help_text="By default your only bird, or the one whose voice it is."
+    )
     audio = AudioFile()
     word = OwnedId(
         Word,
@@ -57,26 +61,6 @@ def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
         unknown = OwnedId.default_error_messages["does_not_exist"]
         raise serializers.ValidationError({field: [str(unknown)]}, "does_not_exist") from None
     return 201 if is_new else 200, ClipSerializer(clip, context={"request": request}).data
-
-
-class MatchSerializer(serializers.ModelSerializer):
-    class Meta:
-        model = Mimic
-        fields = ["word", "word_text", "score", "start", "end", "inaccurate"]
-        read_only_fields = fields
-
-
-class ReasonSerializer(ProblemSerializer):
-    def get_attribute(self, instance: Clip | Maybe) -> dict[str, str] | None:
-        return {"code": instance.reason, "message": explain(instance.reason)} if instance.reason else None
-
-
-class MaybeSerializer(serializers.ModelSerializer):
-    reason = ReasonSerializer(read_only=True, allow_null=True, help_text="What is in doubt.")
-
-    class Meta:
-        model = Maybe
-        fields = read_only_fields = ["word", "word_text", "score", "start", "end", "reason"]
 
 
 class VersionSerializer(serializers.Serializer):
@@ -113,12 +97,13 @@ class ClipSerializer(serializers.ModelSerializer):
     maybes = MaybeSerializer(many=True, read_only=True, help_text="Utterances in doubt. Never praise one.")
     reason = ReasonSerializer(read_only=True, allow_null=True, help_text="Why the clip is no mimic.")
     feedback = FeedbackSerializer(read_only=True, allow_null=True, help_text="Null if the verdict has changed since.")
+    answers = AnswerSerializer(many=True, read_only=True, help_text="Yours, the oldest first.")
     versions = VersionsSerializer(read_only=True, allow_null=True, help_text="The models behind the current result.")
 
     class Meta:
         model = Clip
         fields = read_only_fields = [
             *("id", "bird", "named_word", "client_id", "captured_at", "created_at", "duration", "outcome"),
-            *(*MatchSerializer.Meta.fields, "reviewed", "kept", "submitted", "expires_at"),
-            *("matches", "maybes", "reason", "versions", "feedback", "audio_url"),
+            *(*HEARD, "inaccurate", "reviewed", "answered", "bird_source", "kept", "submitted", "expires_at"),
+            *("matches", "maybes", "reason", "versions", "feedback", "answers", "audio_url"),
         ]

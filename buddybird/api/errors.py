@@ -27,6 +27,7 @@ _CODES_BY_STATUS = {
     "no_listener nothing_to_play quiet_hours",
     413: "too_large",
     502: "mail_refused",
+    503: "nothing_live",
 }
 STATUS_BY_CODE = {code: status for status, codes in _CODES_BY_STATUS.items() for code in codes.split()}
 

@@ -4,12 +4,14 @@ from rest_framework.routers import SimpleRouter
 from buddybird.api.listening import urls as listening
 from buddybird.api.views import (
     account,
+    answers,
     auth,
     batch,
     birds,
     changes,
     clips,
     household,
+    matches,
     members,
     progress,
     references,
@@ -29,6 +31,9 @@ router.register("words/<uuid:word_id>/references", references.ReferenceViewSet)
 router.register("words/<uuid:word_id>/prompts", voices.PromptViewSet)
 router.register("voices", voices.VoiceViewSet)
 router.register("clips", clips.ClipViewSet)
+router.register("clips/<uuid:clip_id>/answers", answers.AnswerViewSet)
+router.register("matches", matches.MatchViewSet)
+router.register("progress/events", progress.LearningEventViewSet)
 
 app_name = "api"
 urlpatterns = [
@@ -47,6 +52,9 @@ urlpatterns = [
     path("species/", birds.SpeciesView.as_view(), name="species"),
     path("clips/batch/", batch.BatchView.as_view(), name="batch"),
     path("clips/changes/", changes.ChangesView.as_view(), name="changes"),
+    path("questions/", answers.QuestionsView.as_view(), name="questions"),
+    path("questions/<uuid:id>/", answers.QuestionView.as_view(), name="question"),
+    path("today/", matches.TodayView.as_view(), name="today"),
     path("progress/", progress.ProgressView.as_view(), name="progress"),
     *listening.urlpatterns,
     *router.urls,

@@ -61,7 +61,7 @@ def encoded_voices(excerpts: Collection[Excerpt], loaded: LoadedModels) -> dict[
     def encode(source: Source) -> VoiceSample:
         samples, voice = source.samples, source.voice
         if voice and voice.bird_id and voice.end - voice.start >= voice.clip.duration:
-            # Staff did not say where the bird spoke, and the clip may also hold whoever prompted it.
+            # Nobody said where the bird spoke, and the clip may also hold whoever prompted it.
             samples = engine.locate(samples, engine.enrol([]), "").cut(samples)
         return engine.gate.encode_voice(samples)
 

@@ -18,7 +18,7 @@ from buddybird.registry.loading import LoadedModels
 from judging.words import EncodedReference, TaughtWord
 
 SERVED_CUTS = 5
-SERVED_VOICES = 20  # Of the bird's that staff confirmed, and as many of people's.
+SERVED_VOICES = 20  # Of the bird's that were confirmed, and as many of people's.
 SERVED_OWNERS_TAKES = 60
 # Lent takes only add, so those that are not compared yet can wait for the next clip.
 OFFERS_A_CLIP = 8
@@ -102,8 +102,8 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
     ]
     return Vocabulary(
         tuple(map(entry, taught)),
-        people=(*spoken[:SERVED_OWNERS_TAKES], *_voices(clip, None)),
-        bird=_voices(clip, clip.bird_id) if clip.bird_id else (),
+        people=(*spoken[:SERVED_OWNERS_TAKES], *known_voices(clip, None)),
+        bird=known_voices(clip, clip.bird_id) if clip.bird_id else (),
         unsearched=tuple(unsearched),
         offers=tuple(offer for offer in offers if offer not in answers),
     )
@@ -149,14 +149,14 @@ def _pool(words: Sequence[Any]) -> dict[tuple[str, str], list[Any]]:
 def _cuts(reference_ids: list[UUID], clip: Clip) -> dict[UUID, list[Take]]:
     """By word: those cut from this bird's other clips, the newest first."""
     by_word = defaultdict(list)
-    if reference_ids:
-        cuts = Reference.objects.filter(id__in=reference_ids, cut_from__bird=clip.bird_id).exclude(cut_from=clip.id)
+    if reference_ids and clip.bird_id:
+        cuts = Reference.objects.filter(id__in=reference_ids, bird=clip.bird_id).exclude(cut_from=clip.id)
         for word_id, reference_id in cuts.order_by("-cut_from__captured_at", "id").values_list("word", "id"):
             by_word[word_id].append(Take(reference_id))
     return by_word
 
 
-def _voices(clip: Clip, bird_id: UUID | None) -> tuple[UUID, ...]:
+def known_voices(clip: Clip, bird_id: UUID | None) -> tuple[UUID, ...]:
     """Of that bird, or else of people, in other clips: the newest."""
     voices = KnownVoice.objects.filter(household=clip.household_id, bird=bird_id).exclude(clip=clip.id)
     return tuple(voices.order_by("-created_at", "id").values_list("id", flat=True)[:SERVED_VOICES])

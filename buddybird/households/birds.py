@@ -1,4 +1,5 @@
 from typing import Any
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -14,6 +15,11 @@ def add_bird(*, household: Household, **fields: Any) -> Bird:
         if household.birds.count() >= MAX_BIRDS:
             raise Refusal("too_many_birds", _("A household can have up to %d birds.") % MAX_BIRDS)
         return household.birds.create(**fields)
+
+
+def only_bird(household_id: UUID) -> Bird | None:
+    birds = Bird.objects.filter(household=household_id)[:2]
+    return birds[0] if len(birds) == 1 else None
 
 
 def change_bird(*, bird: Bird, **fields: Any) -> None:

@@ -11,9 +11,10 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from buddybird.audio.decode import MAX_BYTES, MIN_SECONDS, SAMPLE_RATE, Samples, decode, decode_with_type
+from buddybird.audio.segment import Segment, silenced
 from buddybird.common.outages import read_stored, using_storage
 from buddybird.common.refusal import Refusal
-from buddybird.households.models import Recording
+from buddybird.households.models import Clip, Recording
 
 ROUNDING_SECONDS = 0.1
 
@@ -62,4 +63,6 @@ def checked_stretch(recording: Recording, start: float | None, end: float | None
 
 
 def samples_of(recording: Recording) -> Samples:
-    return decode(io.BytesIO(read_stored(recording.audio)))
+    """Of a clip, without what we played: it must never be judged, or learned, as the bird."""
+    samples = decode(io.BytesIO(read_stored(recording.audio)))
+    return silenced(samples, [Segment(*each) for each in recording.played]) if isinstance(recording, Clip) else samples

@@ -1,1 +1,1 @@
-"""What people say about a judged clip: staff's labels and owners' feedback."""
+"""What people say about a judged clip: staff's labels, and owners' answers, feedback and favourites."""

@@ -14,7 +14,7 @@ def compare(*, clip_id: UUID) -> None:
     Comparison.objects.filter(clip=clip_id).delete()
     current = Result.objects.filter(clip=clip_id, state=Result.State.CURRENT)
     result = current.select_related("clip__bird", "clip__named_word", "gate__point", "judgement__point").first()
-    if not (result and result.gate and (annotation := annotate(result.clip)).labels):
+    if not (result and result.gate and (annotation := annotate(result.clip, with_owner=False)).labels):
         return
     # A clip in which the bird said a word is a mimic, whoever else is heard in it.
     label = max(annotation.labels, key=lambda label: (label.kind == Label.Kind.MIMIC, label.id))

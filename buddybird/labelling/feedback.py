@@ -6,7 +6,8 @@ from buddybird.common.refusal import Refusal
 from buddybird.households.locks import require
 from buddybird.households.models import Clip, Feedback, Outcome, User
 from buddybird.pipeline.annotation import annotate
-from buddybird.pipeline.publish import publishing, words_shown
+from buddybird.pipeline.publish import publishing
+from buddybird.pipeline.showing import words_shown
 from buddybird.pipeline.triage import undisputed_reason
 from buddybird.review import queue
 from buddybird.review.models import Reason

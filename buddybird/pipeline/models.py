@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.households.models import Clip, Outcome
+from buddybird.households.models import Bird, Clip, Outcome
 from gating.models import GateResult
 from judging.models import Judgement
 
@@ -28,6 +28,8 @@ class Result(models.Model):
     judgement = models.OneToOneField(
         Judgement, models.CASCADE, null=True, blank=True, related_name="result", verbose_name=_("judgement")
     )
+    # Whose voice it was, where the clip names no bird.
+    bird = models.ForeignKey(Bird, models.SET_NULL, null=True, editable=False, related_name="+", db_index=False)
     disagrees = models.BooleanField(_("disagrees with the live result"), default=False)  # For shadow results.
     error = models.TextField(_("error"), blank=True)
     seconds = models.FloatField(_("seconds of computation"), null=True, blank=True)
@@ -44,6 +46,7 @@ class Result(models.Model):
             models.Index(fields=["created_at", "state"], name="result_by_time"),
             models.Index(fields=["created_at"], condition=Q(disagrees=True), name="result_by_disagreement"),
             models.Index(fields=["created_at"], condition=Q(state="shadow"), name="shadow_result_by_time"),
+            models.Index(fields=["bird"], condition=Q(bird__isnull=False), name="result_by_bird"),
         ]
 
     def __str__(self) -> str:

@@ -28,6 +28,8 @@ MAX_TRIED, MOST_SHRINKAGE = 6, 0.0125
 MAX_DAY = 0.15
 EMERGING_EVIDENCE, LEARNED_EVIDENCE = 0.4, 0.8
 CONFIRMED_DAYS = 3
+# Owners mistap, and hear what they hope for, so a "yes" counts only while it is over a third of their answers.
+YES, NO = MAX_DAY, MAX_DAY / 2
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,30 @@ class Days:
     margin: np.ndarray  # The sum of their mean margins. One that the owner calls wrong has none.
     confirmed: np.ndarray  # Staff heard this word,
     inaccurate: np.ndarray  # or a poor attempt at it.
+    agreed: np.ndarray  # Clips in which the owner heard this word.
+    refused: np.ndarray  # Its matches and maybes that the owner said were something else,
+    retracted: np.ndarray  # and the matches among them.
 
 
 def learning_state(days: Days, *, non_speech: np.ndarray | float, wrong_word: np.ndarray | float) -> str:
     """`non_speech` and `wrong_word` are the judge's caps, on all days or on each."""
     tried = max(1, days.tried.sum() / max(1, days.praised.sum()))
     repeated = REPEATED_SQUAWK_MARGIN - MOST_SHRINKAGE * (tried - 1) / (MAX_TRIED - 1)
-    by_squawks = np.maximum(SQUAWK_MARGIN * non_speech / tried * days.sounds, repeated * days.praised)
+    by_squawks = np.maximum(
+        SQUAWK_MARGIN * non_speech / tried * days.sounds, repeated * (days.praised + days.retracted)
+    )
     by_other_words = WRONG_WORD_MARGIN * wrong_word * np.minimum(days.other_words / RECALL, days.sounds)
-    total = np.cumsum(np.r_[0, np.clip(days.margin - by_squawks - by_other_words, -MAX_DAY, MAX_DAY)])
-    # The best run of days (a CUSUM): the weeks before the bird began must not count against it.
-    evidence = np.max(total - np.minimum.accumulate(total))
+    judged = np.clip(days.margin - by_squawks - by_other_words, -MAX_DAY, MAX_DAY)
+    # A "no" to a maybe takes nothing from what the judge is sure of.
+    evidence = max(_best_run(judged), _best_run(judged + YES * days.agreed - NO * days.refused))
     if evidence >= LEARNED_EVIDENCE or np.count_nonzero(days.confirmed) >= CONFIRMED_DAYS:
         return LEARNED
     if evidence >= EMERGING_EVIDENCE or days.confirmed.any() or days.inaccurate.any():
         return EMERGING
     return NOT_YET
+
+
+def _best_run(by_day: np.ndarray) -> float:
+    """A CUSUM: the weeks before the bird began must not count against it."""
+    total = np.cumsum(np.r_[0, np.clip(by_day, -MAX_DAY, MAX_DAY)])
+    return np.max(total - np.minimum.accumulate(total))

@@ -1,26 +1,45 @@
-"""A household's progress report, read from the tallies alone."""
+"""A household's progress report, read from the tallies and the stored states alone."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 from uuid import UUID
-from zoneinfo import ZoneInfo
 
-import numpy as np
 from django.utils.translation import gettext as _
 
 from buddybird.common.refusal import Refusal
-from buddybird.households.models import Period, SoundTally, Word, WordTally
-from buddybird.progress.learning import NOT_YET, REMEMBERED_DAYS, Days, learning_state
+from buddybird.households.models import Bird, Household, Period, SoundTally, Word, WordTally
+from buddybird.progress.learning import NOT_YET
+from buddybird.progress.matches import today_in
+from buddybird.progress.states import TITLES, state_text
 from buddybird.progress.tallies import bestness
-from buddybird.registry.models import Kind, Promotion
-from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 
 USUAL_PERIODS = {Period.DAY: 30, Period.WEEK: 12, Period.MONTH: 12}
 MAX_PERIODS = 400
 _BEST = ("best_clip", "best_at", "best_score", "best_rank")
+
+
+def progress_report(
+    *,
+    household: Household,
+    period: Period = Period.WEEK,
+    bird: Bird | None = None,
+    since: date | None = None,
+    until: date | None = None,
+) -> dict[str, Any]:
+    """In the shape of `GET progress/`."""
+    birds, words = [bird] if bird else list(household.birds.all()), list(household.words.all())
+    spans = periods_between(period, since, until or today_in(household))
+    rows = [row for each in birds for row in by_word(bird=each, words=words)]
+    firsts = (_first_word(row) for row in rows if row["first_mimic"])
+    return {
+        "time_zone": household.time_zone,
+        "period": period,
+        "periods": by_period(birds=[each.id for each in birds], words=words, period=period, spans=spans),
+        "words": rows,
+        "first_words": sorted(firsts, key=lambda first: first["captured_at"]),
+    }
 
 
 def periods_between(period: Period, since: date | None, until: date) -> list[tuple[date, date]]:
@@ -61,21 +80,25 @@ def by_period(
     return list(rows.values())
 
 
-def by_word(*, bird: UUID, words: Sequence[Word], zone: ZoneInfo) -> list[dict[str, Any]]:
+def by_word(*, bird: Bird, words: Sequence[Word]) -> list[dict[str, Any]]:
     """Since the beginning: each taught word, then any other that the bird has said."""
     ever = {tally.key: tally for tally in WordTally.objects.filter(bird=bird, period=Period.EVER, mimics__gt=0)}
     taught = {word.key: word for word in words}
-    states = learning_states(bird, zone)
+    stored = {row.key: row for row in bird.word_states.all()}
     rows = []
     for key in [*taught, *sorted(ever.keys() - taught.keys())]:
         word, tally = taught.get(key), ever.get(key)
+        state, mimics = stored[key].state if key in stored else NOT_YET, tally.mimics if tally else 0
         rows.append(
             {
-                "bird": bird,
+                "bird": bird.id,
                 "word": word.id if word else None,
                 "word_text": (word or ever[key]).text,
-                "state": states.get(key, NOT_YET),
-                "mimics": tally.mimics if tally else 0,
+                "state": state,
+                "state_title": str(TITLES[state]),
+                "state_text": state_text(state, bird=bird.name, mimics=mimics),
+                "state_since": stored[key].since if key in stored else None,
+                "mimics": mimics,
                 "first_mimic": tally and {"id": tally.first_clip, "captured_at": tally.first_at},
                 "best_clip": tally and _best_clip(tally),
             }
@@ -83,34 +106,9 @@ def by_word(*, bird: UUID, words: Sequence[Word], zone: ZoneInfo) -> list[dict[s
     return rows
 
 
-def learning_states(bird: UUID, zone: ZoneInfo) -> dict[str, str]:
-    """By key, for the words that the bird was lately heard to say."""
-    heard = SoundTally.objects.filter(bird=bird, period=Period.DAY, parrot_sounds__gt=0).order_by("-start")
-    days = list(heard.values_list("start", "parrot_sounds", "mimics")[:REMEMBERED_DAYS])[::-1]
-    if not days:
-        return {}
-    column = {day: index for index, (day, *_counts) in enumerate(days)}
-    sounds, any_word = np.array([counts for _day, *counts in days]).T
-    names = ("mimics", "praised", "tried", "margin", "confirmed", "inaccurate")
-    by_key: dict[str, np.ndarray] = defaultdict(lambda: np.zeros((len(names), len(days))))
-    tallies = WordTally.objects.filter(bird=bird, period=Period.DAY, start__gte=days[0][0])
-    for key, day, *counts in tallies.values_list("key", "start", *names):
-        if day in column:  # A worker may have begun a new day since the first query.
-            by_key[key][:, column[day]] = counts
-    caps = _caps_on(list(column), zone)
-    return {
-        key: learning_state(Days(sounds, np.maximum(0, any_word - mimics), *evidence), **caps)
-        for key, (mimics, *evidence) in by_key.items()
-    }
-
-
-def _caps_on(days: Sequence[date], zone: ZoneInfo) -> dict[str, np.ndarray]:
-    """Those of the judge that was live as each day began, so that a promotion changes nothing that is past."""
-    log = Promotion.objects.filter(kind=Kind.JUDGE).order_by("id").values_list("created_at", "point__policy__caps")
-    since = [moment.astimezone(zone).date() for moment, _caps in log]
-    usual = JUDGE_POLICIES[DEFAULT_JUDGE_POLICY]
-    in_force = [log[max(bisect_left(since, day) - 1, 0)][1] if since else usual for day in days]
-    return {name: np.array([caps.get(name, cap) for caps in in_force]) for name, cap in usual.items()}
+def _first_word(row: dict[str, Any]) -> dict[str, Any]:
+    first = {"clip": row["first_mimic"]["id"], "captured_at": row["first_mimic"]["captured_at"]}
+    return {name: row[name] for name in ("bird", "word", "word_text")} | first
 
 
 def _best_clip(tally: WordTally) -> dict[str, Any]:

@@ -1,28 +1,30 @@
 """Keeping the tallies in step with the clips. Callers hold the household's lock."""
 
 import operator
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
 from datetime import date, datetime, time, timedelta
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, product
 from statistics import fmean
 from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, F, Min, Q, QuerySet, Sum
+from django.db.models import F, Min, Q, QuerySet
 
 from buddybird.common.spelling import word_key
 from buddybird.engine.results import MATCH_SCORE
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Clip, Household, Mimic, Outcome, Period, SoundTally, WordTally
+from buddybird.households.stretches import count_utterances
 from buddybird.progress.learning import MAX_MARGIN, MAX_TRIED
+from buddybird.progress.states import follow_tallies
 
 # Not a maybe, which may be a person.
 PARROT_OUTCOMES = (Outcome.NO_REFERENCE, Outcome.NO_MIMIC, Outcome.MIMIC)
-_SUMS = ("mimics", "praised", "tried", "margin", "confirmed", "inaccurate")
+_SUMS = ("mimics", "praised", "tried", "margin", "confirmed", "inaccurate", "agreed")
 _FIRST = ("first_clip", "first_at")
 _BEST = ("best_clip", "best_at", "best_score", "best_rank")
 # Each period is summed from the one beside it, and holds no more days than this.
@@ -33,20 +35,26 @@ _PARTS = {
 }
 
 
-def follow_clip(clip: Clip, *, outcome: str, utterances: int) -> None:
-    """`clip` is as it was. Call it once its Mimic rows are written or gone. A deleted clip is now `pending`."""
-    if clip.bird_id is None or not {clip.outcome, outcome} & set(PARROT_OUTCOMES):
-        return
-    zone = ZoneInfo(clip.household.time_zone)
-    day = clip.captured_at.astimezone(zone).date()
-    sounds = (outcome in PARROT_OUTCOMES) - (clip.outcome in PARROT_OUTCOMES)
-    if sounds or utterances != clip.utterances:
-        _add_sounds(clip.bird_id, day, sounds, utterances - clip.utterances)
-    if clip.outcome == Outcome.MIMIC:  # A first or a best cannot be subtracted.
-        that_day = Mimic.objects.filter(household=clip.household_id, clip__bird=clip.bird_id, **_during(day, zone))
-        _recount_words(clip.bird_id, day, _each_word(_facts_of(that_day), zone))
-    elif outcome == Outcome.MIMIC:
-        _add_words(clip.bird_id, day, _spread(_each_word(_facts_of(clip.mimics.all()), zone), Period))
+def follow_clip(before: Clip, after: Clip | None) -> None:
+    """Call it once the clip's Mimic rows are written or gone. `after` is None for a deleted clip."""
+    household, zone = before.household, ZoneInfo(before.household.time_zone)
+    day = before.captured_at.astimezone(zone).date()
+    sounds: Counter[UUID] = Counter()
+    for clip, step in ((before, -1), (after, 1)):
+        if clip and clip.bird_id and clip.outcome in PARROT_OUTCOMES:
+            sounds[clip.bird_id] += step
+    if before.outcome == Outcome.MIMIC:  # A first or a best cannot be subtracted.
+        mimics = _recount_day(household, day, zone)
+    elif after and after.outcome == Outcome.MIMIC:
+        mimics = _add_clip(after, day, zone)
+    else:
+        mimics = {}
+    answered = before.answered or (after and after.answered)
+    for bird in {*sounds, *mimics}:
+        new_day = _add_sounds(bird, day, sounds[bird], mimics.get(bird, 0))
+        # More squawks weigh against a word too, but slowly: that can wait for the next mimic or the next day.
+        if bird in mimics or new_day or answered:
+            follow_tallies(household, bird, captured_at=before.captured_at)
 
 
 def recount(household: Household) -> None:
@@ -56,15 +64,38 @@ def recount(household: Household) -> None:
         birds = list(household.birds.values_list("id", flat=True))
         SoundTally.objects.filter(bird__in=birds).delete()
         WordTally.objects.filter(bird__in=birds).delete()
+        facts = _facts_of(household.mimics.all())
+        WordTally.objects.bulk_create(_spread(_merge(_each_word(facts.iterator(), zone)), Period), batch_size=500)
+        mimics = _utterances(facts.iterator(), zone)
         for bird in birds:
-            SoundTally.objects.bulk_create(_count_sounds(bird, zone), batch_size=1000)
-        days = _merge(_each_word(_facts_of(household.mimics.exclude(clip__bird=None)).iterator(), zone))
-        WordTally.objects.bulk_create(_spread(days, Period), batch_size=500)
+            SoundTally.objects.bulk_create(_count_sounds(bird, mimics[bird], zone), batch_size=1000)
+            follow_tallies(household, bird, captured_at=None)
 
 
-def _during(day: date, zone: ZoneInfo) -> dict[str, datetime]:
+def during(day: date, zone: ZoneInfo) -> dict[str, datetime]:
     begin = datetime.combine(day, time.min, zone)
     return {"captured_at__gte": begin, "captured_at__lt": begin + timedelta(days=1)}
+
+
+def _add_clip(clip: Clip, day: date, zone: ZoneInfo) -> dict[UUID, int]:
+    """Gives each bird's new utterances."""
+    facts = list(_facts_of(Mimic.objects.filter(clip=clip)))
+    utterances = _utterances(facts, zone)
+    for bird in utterances:
+        _add_words(bird, day, _spread(_each_word((each for each in facts if each.bird == bird), zone), Period))
+    return {bird: by_day[day] for bird, by_day in utterances.items()}
+
+
+def _recount_day(household: Household, day: date, zone: ZoneInfo) -> dict[UUID, int]:
+    """For every bird, since the clip may have held several. Gives the change in each one's utterances."""
+    facts = list(_facts_of(Mimic.objects.filter(household=household, **during(day, zone))))
+    utterances = _utterances(facts, zone)
+    that_day = {"bird__in": household.birds.values("id"), "period": Period.DAY, "start": day}
+    counted = dict(SoundTally.objects.filter(**that_day).values_list("bird", "mimics"))
+    birds = {*utterances, *WordTally.objects.filter(**that_day).values_list("bird", flat=True)}
+    for bird in birds:
+        _recount_words(bird, day, _each_word((each for each in facts if each.bird == bird), zone))
+    return {bird: utterances[bird][day] - counted.get(bird, 0) for bird in birds}
 
 
 def _containing(day: date) -> Q:
@@ -74,31 +105,35 @@ def _containing(day: date) -> Q:
     return Q(period__in=list(starts), start__in=list(starts.values())) & reduce(operator.or_, pairs)
 
 
-def _add_sounds(bird: UUID, day: date, sounds: int, mimics: int) -> None:
+def _add_sounds(bird: UUID, day: date, sounds: int, mimics: int) -> bool:
+    """True if they are the day's first."""
+    if not (sounds or mimics):
+        return False
     tallies = SoundTally.objects.filter(_containing(day), bird=bird)
     raised = tallies.update(parrot_sounds=F("parrot_sounds") + sounds, mimics=F("mimics") + mimics)
-    if raised < len(Period) and sounds > 0:
-        new = (
-            SoundTally(bird_id=bird, period=period, start=period.start_of(day), parrot_sounds=sounds, mimics=mimics)
-            for period in Period
-        )
-        SoundTally.objects.bulk_create(new, ignore_conflicts=True)
+    if raised == len(Period) or max(sounds, mimics) <= 0:
+        return False
+    new = (
+        SoundTally(bird_id=bird, period=period, start=period.start_of(day), parrot_sounds=sounds, mimics=mimics)
+        for period in Period
+    )
+    SoundTally.objects.bulk_create(new, ignore_conflicts=True)
+    return True
 
 
-def _count_sounds(bird: UUID, zone: ZoneInfo) -> Iterable[SoundTally]:
-    tallies: dict[tuple[str, date], SoundTally] = {}
+def _count_sounds(bird: UUID, mimics: Counter[date], zone: ZoneInfo) -> Iterable[SoundTally]:
+    sounds: Counter[date] = Counter()
     later = clips = Clip.objects.filter(bird=bird)
     while moment := later.aggregate(first=Min("captured_at"))["first"]:
         day = moment.astimezone(zone).date()
-        counts = clips.filter(outcome__in=PARROT_OUTCOMES, **_during(day, zone)).aggregate(
-            sounds=Count("outcome"), mimics=Sum("utterances", default=0)
-        )
-        for period in Period:
-            start = period.start_of(day)
-            tally = tallies.setdefault((period, start), SoundTally(bird_id=bird, period=period, start=start))
-            tally.parrot_sounds += counts["sounds"]
-            tally.mimics += counts["mimics"]
-        later = clips.filter(captured_at__gt=moment, captured_at__gte=_during(day, zone)["captured_at__lt"])
+        sounds[day] = clips.filter(outcome__in=PARROT_OUTCOMES, **during(day, zone)).count()
+        later = clips.filter(captured_at__gt=moment, captured_at__gte=during(day, zone)["captured_at__lt"])
+    tallies: dict[tuple[str, date], SoundTally] = {}
+    for day, period in product({*sounds, *mimics}, Period):
+        start = period.start_of(day)
+        tally = tallies.setdefault((period, start), SoundTally(bird_id=bird, period=period, start=start))
+        tally.parrot_sounds += sounds[day]
+        tally.mimics += mimics[day]
     return tallies.values()
 
 
@@ -120,34 +155,50 @@ def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
 
 
 def _facts_of(mimics: QuerySet[Mimic]) -> QuerySet[Mimic, Any]:
-    """Those of one clip come together."""
-    columns = ("clip", "clip__bird", "captured_at", "word_text", "score", "tried", "inaccurate", "reviewed", "denied")
-    return mimics.order_by("captured_at", "clip", "id").values_list(*columns, named=True)
+    """Those of one bird in one clip come together. A match of no known bird is in no tally."""
+    said = ("clip", "bird", "captured_at", "word_text", "score", "start", "end", "tried")
+    ordered = mimics.exclude(bird=None).order_by("captured_at", "clip", "bird", "id")
+    return ordered.values_list(*said, "inaccurate", "reviewed", "answered", "denied", named=True)
+
+
+def _by_clip(facts: Iterable[Any]) -> Iterator[list[Any]]:
+    return (list(mimics) for _key, mimics in groupby(facts, lambda mimic: (mimic.clip, mimic.bird)))
+
+
+def _utterances(facts: Iterable[Any], zone: ZoneInfo) -> dict[UUID, Counter[date]]:
+    """By bird and day."""
+    counts: dict[UUID, Counter[date]] = defaultdict(Counter)
+    for mimics in _by_clip(facts):
+        day = mimics[0].captured_at.astimezone(zone).date()
+        counts[mimics[0].bird][day] += count_utterances(mimic for mimic in mimics if not mimic.denied)
+    return counts
 
 
 def _each_word(facts: Iterable[Any], zone: ZoneInfo) -> Iterator[WordTally]:
     """A day's tally of each word in each clip."""
-    for _clip, mimics in groupby(facts, lambda mimic: mimic.clip):
+    for mimics in _by_clip(facts):
         by_key = defaultdict(list)
         for mimic in mimics:
             by_key[word_key(mimic.word_text)].append(mimic)
         yield from (_tally_of(key, said, zone) for key, said in by_key.items())
 
 
+def rank_of(mimic: Any) -> float:
+    """How good an example it is. One that only its owner heard ranks with the judge's narrowest match."""
+    score = mimic.score or (MATCH_SCORE if mimic.answered else 0)
+    return score + mimic.reviewed - 2 * mimic.inaccurate - 3 * mimic.denied
+
+
 def _tally_of(key: str, said: list[Any], zone: ZoneInfo) -> WordTally:
     """Each utterance counts, but as evidence a burst is one sound, with the mean margin: a lucky squawk repeats."""
-
-    def rank(mimic: Any) -> float:
-        return (mimic.score or 0) + mimic.reviewed - 2 * mimic.inaccurate - 3 * mimic.denied
-
-    best = max(said, key=rank)
+    best = max(said, key=rank_of)
     margins = [
         0 if mimic.inaccurate or mimic.denied else min(mimic.score - MATCH_SCORE, MAX_MARGIN)
         for mimic in said
         if mimic.score is not None
     ]
     return WordTally(
-        bird_id=best.clip__bird,
+        bird_id=best.bird,
         period=Period.DAY,
         start=best.captured_at.astimezone(zone).date(),
         key=key,
@@ -158,12 +209,13 @@ def _tally_of(key: str, said: list[Any], zone: ZoneInfo) -> WordTally:
         margin=fmean(margins or [0]),
         confirmed=int(any(mimic.reviewed and not mimic.inaccurate for mimic in said)),
         inaccurate=int(any(mimic.inaccurate for mimic in said)),
+        agreed=int(any(mimic.answered for mimic in said)),
         first_clip=best.clip,
         first_at=best.captured_at,
         best_clip=best.clip,
         best_at=best.captured_at,
         best_score=best.score,
-        best_rank=rank(best),
+        best_rank=rank_of(best),
     )
 
 

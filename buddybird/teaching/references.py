@@ -12,12 +12,21 @@ from buddybird.audio.segment import Segment
 from buddybird.celery import send_on_commit
 from buddybird.common.refusal import Refusal
 from buddybird.engine.speech import MAX_WORD_SECONDS
-from buddybird.enrolment.takes import as_stored, recordings_of, refresh_takes, search, store_takes, warnings_of
+from buddybird.enrolment.takes import (
+    as_stored,
+    find_missing_takes,
+    recordings_of,
+    refresh_takes,
+    search,
+    store_takes,
+    warnings_of,
+)
 from buddybird.households.locks import Gone, lock_household, require
 from buddybird.households.models import Household, Reference, Word
 from buddybird.households.pool import offer_to_pool
 from buddybird.households.quota import claim_space
 from buddybird.households.recordings import Upload, checked_stretch, samples_of, storing
+from buddybird.teaching.likeness import compare_with_others
 from buddybird.teaching.waiting import judge_waiting
 from buddybird.voices.orders import cancel_references, order_references
 from judging.reference_checks import check_reference, is_clipped
@@ -49,6 +58,7 @@ def record_reference(*, word: Word, upload: Upload, replaces: Reference | None =
     )
     if not store_takes(word, [*others, reference], [*moved, found]):
         refresh_takes(word)
+    compare_with_others(word)
     return _as_it_is_now(reference)
 
 
@@ -61,6 +71,7 @@ def correct_takes(*, reference: Reference, takes: Sequence[tuple[float, float]] 
         Reference.objects.filter(id=reference.id).update(takes=stretches, corrected=takes is not None)
         reference.encodings.all().delete()
     refresh_takes(reference.word)
+    compare_with_others(reference.word)
     send_on_commit("pipeline.encode_reference", str(reference.id))
     return _as_it_is_now(reference)
 
@@ -75,7 +86,7 @@ def add_reference(*, word: Word, upload: Upload, replaces: Reference | None = No
     home = word.household if word.household and word.household.kind == Household.Kind.HOME else None
     # Holding the household's lock, a worker's `no_reference` either is requeued here or sees this row.
     with storing(reference, upload), lock_household(word.household_id):
-        require(word, replaces, reference.cut_from)
+        require(word, replaces, reference.cut_from, reference.bird)
         if replaces:
             Reference.objects.filter(id=replaces.id).delete()
         if home and reference.origin == Reference.Origin.RECORDED:
@@ -100,6 +111,8 @@ def delete_reference(*, reference: Reference) -> None:
             # The others' takes and warnings leaned on this one.
             recordings_of(word).filter(corrected=False).update(takes=None)
             order_references(word.id)
+    find_missing_takes(recordings_of(word))
+    compare_with_others(word)
 
 
 def _as_it_is_now(reference: Reference) -> Reference:

@@ -15,6 +15,7 @@ from buddybird.common.refusal import Refusal
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Reference
 from buddybird.pipeline.tasks import waits_out_outages
+from buddybird.teaching.likeness import compare_with_others
 from buddybird.teaching.references import add_reference
 from buddybird.voices.catalogue import voices_for
 from buddybird.voices.errors import VoiceError, gettext_noop
@@ -47,6 +48,7 @@ def make_references(order: ReferenceOrder) -> None:
         for voice, upload in uploads:
             source = f"{voice.version}, {voice}"
             add_reference(word=word, upload=upload, origin=Reference.Origin.SYNTHETIC, simulated=True, source=source)
+    compare_with_others(word)
 
 
 MAKERS: dict[Any, Callable[[Any], None]] = {Prompt: make_prompt, ReferenceOrder: make_references}

@@ -12,6 +12,7 @@ from buddybird.households.changes import announce
 from buddybird.households.locks import lock_household, require
 from buddybird.households.models import Clip, Household, Label, Maybe, Mimic, Word
 from buddybird.households.pool import fill_pool, presets
+from buddybird.teaching.likeness import compare_with_others
 from buddybird.teaching.waiting import judge_waiting
 from buddybird.voices.orders import order_references
 
@@ -33,6 +34,7 @@ def add_word(*, household: Household, text: str, **fields: Any) -> Word:
         if presets().filter(word__key=word.key, word__spoken_in=word.spoken_in).exists():
             judge_waiting(Word.objects.filter(id=word.id))
     _link_earlier_clips(word, household)
+    compare_with_others(word)  # A preset may serve it.
     return word
 
 
@@ -63,7 +65,13 @@ def delete_word(*, word: Word) -> None:
 def _link_earlier_clips(word: Word, household: Household) -> None:
     """Progress goes by spelling, so the word's clips must too."""
     labels = Label.objects.filter(clip__household=household)
-    for rows in (household.mimics.all(), household.maybes.all(), household.clips.all(), labels):
+    for rows in (
+        household.mimics.all(),
+        household.maybes.all(),
+        household.clips.all(),
+        household.answers.all(),
+        labels,
+    ):
         unlinked = rows.filter(word=None).exclude(word_text="").order_by()
         texts = [text for text in unlinked.values_list("word_text", flat=True).distinct() if word_key(text) == word.key]
         left = bool(texts)

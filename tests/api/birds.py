@@ -38,7 +38,7 @@ def simulate(rng, *, days, sounds, mimics=0.0, others=0.0, habit=0.0, passing=CA
             rng.exponential(WRONG_WORD_SLACK, rng.binomial(other, CAPS["wrong_word"])),
         ]
         praised = margins(slack)
-        rows.append((sounds, rng.binomial(other, recall), len(praised), tried * len(praised), praised.sum(), 0, 0))
+        rows.append((sounds, rng.binomial(other, recall), len(praised), tried * len(praised), praised.sum(), *[0] * 5))
     return Days(*np.array(rows).T)
 
 

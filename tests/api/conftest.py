@@ -5,6 +5,8 @@ import pytest
 from buddybird.accounts.members import invite
 from buddybird.api.models import Device
 from buddybird.households.models import Clip, Feedback
+from buddybird.labelling.answers import add_answer
+from buddybird.labelling.favourites import set_favourite
 from buddybird.pipeline.publish import add_result, publishing
 from buddybird.registry.models import ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.review.models import Listen
@@ -80,6 +82,7 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
     version = ModelVersion.objects.create(kind="voice", servable=True, calibrated=True, spec=spec, digest="voice")
     voice = Voice.objects.create(version=version, speaker="A", language="ko", phrases_cer=0, passed=True)
     sound = {"audio": reference.audio, "media_type": reference.media_type, "duration": 1}
+    set_favourite(match=clip.mimics.get(), favourite=True)
     Listen.objects.create(household=household, clip=clip)
     listener = household.listeners.create(member=owner.membership, name="Phone")
     return {
@@ -97,5 +100,8 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
         "feedback": Feedback.objects.create(
             clip=clip, right=True, outcome="mimic", words=[word.key], note="A private note"
         ),
+        "answers": add_answer(clip=clip, said="noise", start=0.5, end=0.6)[0],
+        "matches": clip.favourites.get(),  # It has the match's id.
+        "questions": clip.favourites.get(),
         "household": household,
     }

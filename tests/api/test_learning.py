@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from buddybird.households.models import SoundTally, WordTally
 from buddybird.progress.learning import MAX_MARGIN, Days, learning_state
-from buddybird.progress.report import learning_states
+from buddybird.progress.states import learning_states
 from buddybird.registry.models import ModelVersion, Promotion, ThresholdPolicy
 from tests.api.birds import CAPS, HABIT, LEARNER, UNNAMED, UNNAMED_LEARNER, flock
 
@@ -21,7 +21,9 @@ def test_two_days_prove_nothing_however_they_are_judged(days):
     praised, mean_margin = np.array(days).reshape(-1, 2).T
     none = np.zeros(len(days))
 
-    assert learning_state(Days(praised, none, praised, praised, praised * mean_margin, none, none), **CAPS) == "not_yet"
+    assert (
+        learning_state(Days(praised, none, praised, praised, praised * mean_margin, *[none] * 5), **CAPS) == "not_yet"
+    )
 
 
 @pytest.mark.parametrize(

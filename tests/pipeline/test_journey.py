@@ -179,7 +179,7 @@ def test_each_reference_is_encoded_once(make_clip, taught, demo_mimic, work):
 
 def test_no_clip_is_scored_against_a_cut_of_itself(make_clip, make_reference, word):
     source, other = make_clip(), make_clip()
-    cut = make_reference(word, origin="mimic", cut_from=source)
+    cut = make_reference(word, origin="mimic", cut_from=source, bird=source.bird)
 
     assert [entry.confirmed for entry in choose_vocabulary(source).words] == [()]
     assert [entry.confirmed for entry in choose_vocabulary(other).words] == [(Take(cut.id),)]

@@ -2,6 +2,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, parsers, serializers
 from rest_framework.decorators import action
@@ -13,9 +15,12 @@ from buddybird.api import rates
 from buddybird.api.access import household_of, user_of
 from buddybird.api.clips import SHOWN_CLIPS, ClipSerializer, ClipUploadSerializer, FeedbackSerializer, receive_clip
 from buddybird.api.fields import LocalTime, OwnedId, StatedBoolean
-from buddybird.api.paging import NewestFirst, Position
+from buddybird.api.paging import Position
+from buddybird.api.sorting import NewestOrBest, OrderQuery
 from buddybird.api.views.base import RecordingViewSet, queried, validated
-from buddybird.households.models import Bird, Clip, Outcome, Word
+from buddybird.households.models import Bird, Clip, Household, Outcome, Word
+from buddybird.households.moments import draw_clip
+from buddybird.labelling.answers import move_clip
 from buddybird.labelling.feedback import give_feedback, mark_clip, withdraw_feedback
 
 
@@ -29,32 +34,45 @@ class ClipFilter(serializers.Serializer):
     outcome = serializers.ChoiceField(Outcome.choices, required=False)
     since = LocalTime(required=False, help_text="Captured at or after this time.")
     until = LocalTime(required=False, help_text="Captured before this time.")
+    kept = StatedBoolean(required=False)
 
 
-class FilteredClips(NewestFirst):
+class FilteredClips(NewestOrBest):
     """Finds a page's ids on indexes alone, and only then reads its rows."""
-
-    time_field = "captured_at"
-    page_size = 50
 
     def fetch(self, queryset: QuerySet, after: Position | None, count: int, view: Any) -> Sequence[Clip]:
         wanted = queried(ClipFilter, view.request)
         bounds = {"captured_at__gte": wanted.get("since"), "captured_at__lt": wanted.get("until")}
         during = {lookup: moment for lookup, moment in bounds.items() if moment}
+        kept = wanted.get("kept")
+        chosen = household_of(view.request), wanted.get("bird"), wanted.get("word"), wanted.get("outcome")
         found: set[Position] = set()
-        for rows in _sources(view.request, wanted.get("bird"), wanted.get("word"), wanted.get("outcome")):
-            id_field = "id" if rows.model is Clip else "clip_id"
-            positions = self.following(rows.filter(**during), after, id_field).values_list("captured_at", id_field)
-            found.update(positions.distinct()[:count])  # A clip has a row for each utterance.
-        ids = [clip_id for _moment, clip_id in sorted(found, reverse=True)[:count]]
+        for rows in (_sources_by_score if self.by_score else _sources)(*chosen):
+            id_field, to_clip = ("id", "") if rows.model is Clip else ("clip_id", "clip__")
+            if kept:  # They are few, so the query starts from their own index.
+                rows = rows.filter(**{f"{id_field}__in": chosen[0].clips.filter(kept=True).values("id")})
+            elif kept is not None:
+                rows = rows.filter(**{f"{to_clip}kept": False})
+            few = bool(kept) or "since" in wanted
+            found.update(self.positions(rows.filter(**during), after, count, id_field, few=few))
+        ids = [clip_id for _key, clip_id in sorted(found, reverse=True)[:count]]
         clips = SHOWN_CLIPS.in_bulk(ids)
         return [clips[clip_id] for clip_id in ids if clip_id in clips]
 
 
-def _sources(request: Request, bird: Bird | None, word: Word | None, outcome: str | None) -> Iterator[QuerySet]:
+def _sources_by_score(
+    household: Household, bird: Bird | None, word: Word | None, outcome: str | None
+) -> Iterator[QuerySet]:
+    """A clip's score is its best word's, so that is the word that counts."""
+    clips = bird.clips.all() if bird else Clip.objects.all() if word else household.clips.all()
+    for each in [outcome] if outcome else Outcome.values:
+        yield clips.filter(outcome=each, word=word) if word else clips.filter(outcome=each)
+
+
+def _sources(household: Household, bird: Bird | None, word: Word | None, outcome: str | None) -> Iterator[QuerySet]:
     """Each is one range of one index. `bird` and `word` are known to be the household's."""
     if not word:
-        clips = bird.clips.all() if bird else household_of(request).clips.all()
+        clips = bird.clips.all() if bird else household.clips.all()
         yield clips.filter(outcome=outcome) if outcome else clips
         return
     clips = bird.clips.all() if bird else Clip.objects.all()
@@ -73,9 +91,10 @@ def _sources(request: Request, bird: Bird | None, word: Word | None, outcome: st
 class ClipChangeSerializer(serializers.Serializer):
     kept = StatedBoolean(required=False, help_text="Its audio never expires.")
     submitted = StatedBoolean(required=False, help_text="Staff may hear it, whatever `research` says.")
+    bird = OwnedId(Bird, required=False, help_text="Move it to this bird.")
 
 
-@extend_schema_view(list=extend_schema(parameters=[ClipFilter]))
+@extend_schema_view(list=extend_schema(parameters=[ClipFilter, OrderQuery]))
 class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModelMixin, RecordingViewSet):
     """Sounds from beside the cage, and what they turned out to be."""
 
@@ -98,9 +117,19 @@ class ClipViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.Destr
 
     @extend_schema(request=ClipChangeSerializer, responses=ClipSerializer)
     def partial_update(self, request: Request, **_: Any) -> Response:
-        """Keep a clip's audio, or submit it to staff. Either can be taken back."""
-        mark_clip(clip=self.get_object(), **validated(ClipChangeSerializer, request))
+        """Keep a clip's audio, submit it to staff, or move it to another bird. Each can be taken back."""
+        clip, changes = self.get_object(), validated(ClipChangeSerializer, request)
+        bird = changes.pop("bird", None)
+        mark_clip(clip=clip, **changes)
+        if bird:
+            move_clip(clip=clip, bird=bird)
         return self.retrieve(request)
+
+    @extend_schema(responses={(200, "image/png"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def picture(self, request: Request, **_: Any) -> HttpResponse:
+        """A spectrogram of all of it, on the mel scale up to 8 kHz."""
+        return draw_clip(self.get_object())
 
     @extend_schema(request=FeedbackSerializer, responses=ClipSerializer)
     @action(detail=True, methods=["post"])

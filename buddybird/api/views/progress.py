@@ -1,21 +1,22 @@
 from datetime import date
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from buddybird.api.access import household_of
 from buddybird.api.fields import OwnedId
-from buddybird.api.views.base import queried
-from buddybird.households.models import Bird, Period
+from buddybird.api.paging import NewestFirst
+from buddybird.api.views.base import HouseholdViewSet, queried
+from buddybird.households.models import Bird, LearningEvent, Period
 from buddybird.progress.learning import STATES
-from buddybird.progress.report import USUAL_PERIODS, by_period, by_word, periods_between
+from buddybird.progress.matches import today_in
+from buddybird.progress.report import USUAL_PERIODS, progress_report
+from buddybird.progress.states import event_text
 
 PERIODS = [period.value for period in USUAL_PERIODS]
 
@@ -62,8 +63,19 @@ class PeriodSerializer(serializers.Serializer):
 class WordProgressSerializer(WordCountSerializer):
     bird = serializers.UUIDField()
     state = serializers.ChoiceField(STATES)
+    state_title = serializers.CharField(help_text="In the request's language, like `state_text`.")
+    state_text = serializers.CharField(help_text="What the state means, in a sentence.")
+    state_since = serializers.DateTimeField(allow_null=True, help_text="Null until the bird has said the word.")
     first_mimic = FirstMimicSerializer(allow_null=True)
     best_clip = BestClipSerializer(allow_null=True)
+
+
+class FirstWordSerializer(serializers.Serializer):
+    bird = serializers.UUIDField()
+    word = serializers.UUIDField(allow_null=True)
+    word_text = serializers.CharField()
+    clip = serializers.UUIDField()
+    captured_at = serializers.DateTimeField()
 
 
 class ProgressSerializer(serializers.Serializer):
@@ -71,6 +83,7 @@ class ProgressSerializer(serializers.Serializer):
     period = serializers.ChoiceField(PERIODS)
     periods = PeriodSerializer(many=True, help_text="The oldest first, empty ones too.")
     words = WordProgressSerializer(many=True, help_text="For each bird, over all time.")
+    first_words = FirstWordSerializer(many=True, help_text="The oldest first.")
 
 
 class ProgressView(APIView):
@@ -78,16 +91,32 @@ class ProgressView(APIView):
     def get(self, request: Request) -> Response:
         """What your birds said by day, week or month in the household's time zone, and what they have learned."""
         household, query = household_of(request), queried(ProgressQuery, request)
-        period, since = Period(query["period"]), query.get("since")
-        until = query.get("until") or timezone.localdate(timezone=ZoneInfo(household.time_zone))
-        if since and since > until:
+        query["period"] = Period(query["period"])
+        if query.get("since", date.min) > query.get("until", today_in(household)):
             raise serializers.ValidationError({"since": _("It must not be after the last day.")})
-        birds = [query["bird"].id] if "bird" in query else list(household.birds.values_list("id", flat=True))
-        words, zone = list(household.words.all()), ZoneInfo(household.time_zone)
-        report = {
-            "time_zone": household.time_zone,
-            "period": period,
-            "periods": by_period(birds=birds, words=words, period=period, spans=periods_between(period, since, until)),
-            "words": [row for bird in birds for row in by_word(bird=bird, words=words, zone=zone)],
-        }
-        return Response(ProgressSerializer(report).data)
+        return Response(ProgressSerializer(progress_report(household=household, **query)).data)
+
+
+class LearningEventSerializer(serializers.ModelSerializer):
+    clip = serializers.UUIDField(source="clip_id", read_only=True, allow_null=True, help_text="Of a first word.")
+    text = serializers.SerializerMethodField(help_text="A sentence, in the request's language.")
+
+    class Meta:
+        model = LearningEvent
+        fields = ["id", "kind", "bird", "word_text", "clip", "happened_at", "text"]
+        read_only_fields = ["kind", "bird", "word_text", "happened_at"]
+
+    def get_text(self, event: LearningEvent) -> str:
+        return event_text(event)
+
+
+class LatestEvents(NewestFirst):
+    time_field = "happened_at"
+
+
+class LearningEventViewSet(mixins.ListModelMixin, HouseholdViewSet):
+    """Each bird's first match of a word, and each change of a word's state, newest first."""
+
+    pagination_class = LatestEvents
+    queryset = LearningEvent.objects.select_related("bird")
+    serializer_class = LearningEventSerializer

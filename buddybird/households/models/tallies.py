@@ -54,6 +54,7 @@ class WordTally(Tally):
     margin = models.FloatField(default=0)
     confirmed = models.IntegerField(default=0)
     inaccurate = models.IntegerField(default=0)
+    agreed = models.IntegerField(default=0)
 
     # These mean nothing while `mimics` is 0: all that is left then is evidence, from mimics that were denied.
     first_clip = models.UUIDField()

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.spelling import MAX_KEY_LENGTH, spoken_language, tidy, word_key
 from buddybird.households.models.accounts import Household
+from buddybird.households.models.birds import Bird
 from buddybird.households.models.recordings import Recording
 
 
@@ -69,6 +70,7 @@ class Reference(Recording):
     cut_from = models.ForeignKey(
         "households.Clip", models.CASCADE, null=True, blank=True, related_name="cuts", verbose_name=_("cut from")
     )
+    bird = models.ForeignKey(Bird, models.CASCADE, null=True, editable=False, related_name="+")  # Whose mimic it is.
     cut_start = models.FloatField(null=True, editable=False)  # Seconds into that clip, where they are known.
     size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
     # [start, end] of each saying of the word in a recording. Null until it is searched: see enrolment/takes.py.
@@ -93,6 +95,21 @@ class Reference(Recording):
                 name="only_mimics_are_cut_from_clips",
             )
         ]
+
+
+class AlikeWord(models.Model):
+    """Two words of a household that sound alike have a row each way. See teaching/likeness.py."""
+
+    word = models.ForeignKey(Word, models.CASCADE, related_name="alike", db_index=False)
+    other = models.ForeignKey(Word, models.CASCADE, related_name="+")
+
+    class Meta:
+        default_permissions = ()
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["word", "other"], name="one_row_per_alike_pair")]
+
+    def __str__(self) -> str:
+        return f"{self.word} is like {self.other}"
 
 
 class Loan(models.Model):
