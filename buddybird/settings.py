@@ -67,6 +67,8 @@ INSTALLED_APPS = [
     "buddybird.voices",
     "buddybird.pipeline",
     "buddybird.listening",
+    "buddybird.notifications",
+    "buddybird.recordings",
     "buddybird.api",
     "buddybird.app",
     "buddybird.review",
@@ -171,6 +173,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "speak": {"task": "pipeline.speak", "schedule": every(30), "options": {"expires": 30}},
     "evaluate": {"task": "evaluation.work", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
     "shadow": {"task": "evaluation.shadow", "schedule": every(SWEEP_SECONDS), "options": {"expires": 30}},
+    "cut_recordings": {"task": "recordings.cut", "schedule": every(SWEEP_SECONDS), "options": {"expires": 60}},
+    "notify": {"task": "notifications.send", "schedule": every(10), "options": {"expires": 60}},
     "tidy_datasets": {"task": "evaluation.tidy", "schedule": every(600), "options": {"expires": 600}},
     "tidy": {"task": "api.tidy", "schedule": every(600), "options": {"expires": 600}},
     "watch_listeners": {"task": "listening.watch", "schedule": every(30), "options": {"expires": 30}},
@@ -226,11 +230,13 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
         "LearningEventKindEnum": "buddybird.households.models.LearningEvent.Kind",
         "QuestionKindEnum": "buddybird.api.views.answers.QUESTION_KINDS",
         "TryOutcomeEnum": "buddybird.teaching.trying.TRY_OUTCOMES",
+        "RecordingStateEnum": "buddybird.recordings.models.UploadedRecording.STATES",
         "OutcomeEnum": "buddybird.households.models.Outcome",
         "SpeechStateEnum": ["pending", "ready", "failed"],
     },
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
+        "buddybird.api.schema.suit_generators",
         "buddybird.api.docs.contents.arrange",
         "buddybird.api.docs.examples.add_examples",
     ],
@@ -254,6 +260,9 @@ DEFAULT_FROM_EMAIL = env.text("BUDDYBIRD_MAIL_FROM", "buddybird@localhost")
 if not EMAIL_HOST:
     EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     EMAIL_FILE_PATH = HOME_DIR / "outbox"
+
+# The push services of Chrome and its kin, Firefox, Safari and Edge. A subscription may name no other host.
+PUSH_HOSTS = ["fcm.googleapis.com", "updates.push.services.mozilla.com", "*.push.apple.com", "*.notify.windows.com"]
 
 # Pages, languages and logs
 

@@ -14,6 +14,7 @@ urlpatterns = [
     path("admin/review/", include("buddybird.staff.urls")),
     path("admin/password_change/", change_own_password),
     path("admin/", admin.site.urls),
+    path("unsubscribe/", include("buddybird.notifications.urls")),
     path("i18n/", include("django.conf.urls.i18n")),
     path("api/v1/", include("buddybird.api.urls")),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
 from django.conf import settings
-from django.core.mail import get_connection, send_mail
+from django.core.mail import EmailMessage, get_connection, send_mail
 from django.utils.translation import gettext as _
 
 from buddybird.common.refusal import Refusal
@@ -15,9 +15,9 @@ from buddybird.common.refusal import Refusal
 logger = logging.getLogger(__name__)
 
 
-def send(*, to: str, subject: str, body: str) -> None:
+def send(*, to: str, subject: str, body: str, headers: dict[str, str] | None = None) -> None:
     with _lasting_refusals(to), closing(get_connection()) as connection:
-        send_mail(subject, body, None, [to], connection=connection)
+        EmailMessage(subject, body, to=[to], headers=headers, connection=connection).send()
 
 
 def send_in_secret(*, to: str, subject: str, body: str | None) -> None:

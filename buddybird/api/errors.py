@@ -24,7 +24,7 @@ _CODES_BY_STATUS = {
     403: "no_household owner_only wrong_password",
     404: "not_found",
     409: "already_member audio_expired email_taken has_household last_owner not_judged storage_full word_exists "
-    "no_listener nothing_to_play quiet_hours",
+    "already_uploaded no_listener nothing_to_play quiet_hours",
     413: "too_large",
     502: "mail_refused",
     503: "nothing_live",

@@ -3,23 +3,21 @@
 import io
 import json
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from tempfile import SpooledTemporaryFile
 from typing import Any
 from uuid import UUID
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Model, Prefetch, QuerySet
+from django.db.models import QuerySet
 
-from buddybird.api.paging import OldestFirst
+from buddybird.api.export_tables import describe_long_recording, plain_tables, tables_with_audio
 from buddybird.common.outages import read_stored
-from buddybird.households.models import Clip, Label, Membership, Recording, Reference
-from buddybird.listening.quiet_hours import quiet_hours_of
-from buddybird.pipeline.models import Result
-from buddybird.voices.models import Prompt
+from buddybird.households.models import Membership, Recording
+from buddybird.recordings.models import UploadPart
 
 BATCH = 200
-ROUTINE = ("id", "word", "listener", "sounds", "rounds", "repeats", "pause", "rest", "created_at")
 TABLE_BYTES_IN_MEMORY = 10_000_000
 _EXTENSIONS = {
     "audio/mp4": "m4a",
@@ -63,37 +61,33 @@ def export_household(member: Membership) -> Iterator[bytes]:
 
 def _write(archive: zipfile.ZipFile, member: Membership) -> Iterator[None]:
     """It pauses wherever there may be something to send."""
-    household = member.household
-    tables: dict[str, Iterable[object]] = {
-        "household": [_pick(household, "id name time_zone sharing research created_at")],
-        "members": list(household.memberships.values("user", "user__email", "role", "created_at")),
-        "birds": list(household.birds.values("id", "name", "species", "created_at")),
-        "words": list(household.words.values("id", "text", "language", "pronunciation", "created_at")),
-        "listeners": list(household.listeners.values("id", "name", "bird", "seen_at", "created_at")),
-        "listening": list(household.listening_spells.values("listener", "began_at", "ended_at")),
-        "quiet_hours": [_pick(quiet_hours_of(household), "start end")],
-        "schedules": list(household.schedules.values(*ROUTINE, "at", "weekdays", "enabled")),
-        "practice": list(household.practicesessions.values(*ROUTINE, "bird", "started_at", "ended_at", "plays")),
-        "listens": (_pick(listen, "created_at clip reference") for listen in _walk(household.listens.all())),
-    }
-    if member.role == Membership.Role.OWNER:
-        tables["invitations"] = list(household.invitations.values("id", "email", "created_at", "expires_at"))
-    recordings: list[tuple[str, QuerySet, Callable[[Any], dict[str, Any]]]] = [
-        ("references", Reference.objects.filter(word__household=household).order_by("created_at"), _reference),
-        ("prompts", Prompt.objects.filter(word__household=household).order_by("created_at"), _prompt),
-        ("clips", _with_history(household.clips.order_by("captured_at")), _clip),
-    ]
+    tables, recordings = plain_tables(member), tables_with_audio(member.household)
     promised = {name: list(rows.values_list("id", flat=True)) for name, rows, _describe in recordings}
+    yield from _write_long_recordings(archive, member)
     for name, table in tables.items():
         yield from _write_table(archive, name, map(_line, table))
     for name, rows, describe in recordings:
         # A row is written down with its audio, so that the table names no file that the zip lacks.
         with SpooledTemporaryFile(max_size=TABLE_BYTES_IN_MEMORY) as lines:
             for recording in _each_of(promised[name], rows, member):
-                lines.write(_line(describe(recording) | {"file": _write_audio(archive, recording)}))
+                path = _write_audio(archive, recording, _path(recording), recording.created_at)
+                lines.write(_line(describe(recording) | {"file": path}))
                 yield
             lines.seek(0)
             yield from _write_table(archive, name, lines)
+
+
+def _write_long_recordings(archive: zipfile.ZipFile, member: Membership) -> Iterator[None]:
+    """One that is not cut into clips yet comes as the parts of its file."""
+    lines = []
+    for recording in list(member.household.uploaded_recordings.filter(erasing=False).order_by("created_at")):
+        paths = []
+        for part in list(recording.parts.order_by("number")):
+            path = f"recordings/{recording.id}/{part.number:04}.part"
+            paths.append(_write_audio(archive, part, path, recording.created_at))
+            yield
+        lines.append(_line(describe_long_recording(recording) | {"parts": paths}))
+    yield from _write_table(archive, "recordings", lines)
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, lines: Iterable[bytes]) -> Iterator[None]:
@@ -107,7 +101,7 @@ def _line(row: object) -> bytes:
     return json.dumps(row, cls=DjangoJSONEncoder, ensure_ascii=False).encode() + b"\n"
 
 
-def _write_audio(archive: zipfile.ZipFile, recording: Recording) -> str | None:
+def _write_audio(archive: zipfile.ZipFile, recording: Recording | UploadPart, path: str, made: datetime) -> str | None:
     """Its path in the zip, or None if it has expired."""
     try:
         content = read_stored(recording.audio)
@@ -115,8 +109,8 @@ def _write_audio(archive: zipfile.ZipFile, recording: Recording) -> str | None:
         if not type(recording)._default_manager.filter(pk=recording.pk).exists():
             raise ExportOvertaken("A recording was deleted during the export.") from None
         return None
-    archive.writestr(zipfile.ZipInfo(_path(recording), recording.created_at.timetuple()[:6]), content)
-    return _path(recording)
+    archive.writestr(zipfile.ZipInfo(path, made.timetuple()[:6]), content)
+    return path
 
 
 def _each_of(ids: list[UUID], rows: QuerySet, member: Membership) -> Iterator[Recording]:
@@ -134,69 +128,6 @@ def _require_membership(member: Membership) -> None:
         raise ExportOvertaken("The household was erased, or the member removed, during the export.")
 
 
-def _walk(rows: QuerySet) -> Iterator[Any]:
-    """By short queries: a cursor held open for a slow phone would keep the database from tidying up."""
-    order, after = OldestFirst(), None
-    while batch := list(order.following(rows, after)[:BATCH]):
-        yield from batch
-        after = batch[-1].created_at, batch[-1].pk
-
-
-def _pick(row: Model, names: str) -> dict[str, Any]:
-    """A foreign key as its id."""
-    return {name: row.serializable_value(name) for name in names.split()}
-
-
 def _path(recording: Recording) -> str:
     extension = _EXTENSIONS.get(recording.media_type, recording.media_type.partition("/")[2].removeprefix("x-"))
     return f"{recording._meta.model_name}s/{recording.id}.{extension}"
-
-
-def _recording(recording: Recording, names: str) -> dict[str, Any]:
-    return _pick(recording, f"id {names} duration created_at")
-
-
-def _reference(reference: Reference) -> dict[str, Any]:
-    return _recording(reference, "word origin takes corrected warnings")
-
-
-def _prompt(prompt: Prompt) -> dict[str, Any]:
-    return _recording(prompt, "word voice pronunciation pitch pace")
-
-
-def _with_history(clips: QuerySet[Clip]) -> QuerySet[Clip]:
-    results = Result.objects.select_related("gate", "judgement").order_by("id")
-    labels = Label.objects.select_related("undo").order_by("id")
-    return clips.select_related("feedback").prefetch_related(
-        "mimics", "maybes", Prefetch("results", results), Prefetch("labels", labels)
-    )
-
-
-def _clip(clip: Clip) -> dict[str, Any]:
-    heard = "word word_text score start end inaccurate"
-    opinion = "user right note outcome words current created_at"
-    return _recording(
-        clip, f"bird named_word client_id captured_at outcome reason {heard} reviewed kept submitted expires_at"
-    ) | {
-        "matches": [_pick(mimic, heard) for mimic in clip.mimics.all()],
-        "maybes": [_pick(maybe, "word word_text score start end reason") for maybe in clip.maybes.all()],
-        "feedback": _pick(clip.feedback, opinion) if hasattr(clip, "feedback") else None,
-        "labels": [
-            _pick(label, "kind word_text inaccurate start end created_at") | {"undone": hasattr(label, "undo")}
-            for label in clip.labels.all()
-        ],
-        "results": [_result(result) for result in clip.results.all()],
-    }
-
-
-def _result(result: Result) -> dict[str, Any]:
-    utterances = result.judgement.utterances if result.judgement else ()
-    return _pick(result, "state outcome reason created_at") | {
-        "gate": result.gate and _pick(result.gate, "loudness_dbfs score passed"),
-        # Not the best reference, which may be another household's.
-        "words": [
-            {name: getattr(each, name) for name in ("word", "score", "start", "end", "decision", "reason")}
-            | {"accepted": each.decision == "match"}
-            for each in utterances
-        ],
-    }

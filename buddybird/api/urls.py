@@ -11,9 +11,12 @@ from buddybird.api.views import (
     changes,
     clips,
     household,
+    live,
     matches,
     members,
+    notifications,
     progress,
+    recordings,
     references,
     voices,
     words,
@@ -21,6 +24,7 @@ from buddybird.api.views import (
 
 router = SimpleRouter(use_regex_path=False)
 router.register("account/devices", account.DeviceViewSet)
+router.register("account/push", notifications.PushSubscriptionViewSet)
 router.register("household/members", members.MemberViewSet)
 router.register("household/invitations", members.InvitationViewSet)
 router.register("household/listens", household.ListenViewSet)
@@ -34,6 +38,7 @@ router.register("clips", clips.ClipViewSet)
 router.register("clips/<uuid:clip_id>/answers", answers.AnswerViewSet)
 router.register("matches", matches.MatchViewSet)
 router.register("progress/events", progress.LearningEventViewSet)
+router.register("recordings", recordings.UploadedRecordingViewSet)
 
 app_name = "api"
 urlpatterns = [
@@ -45,6 +50,7 @@ urlpatterns = [
     path("auth/password/reset/", auth.ResetPasswordView.as_view(), name="reset-password"),
     path("account/", account.AccountView.as_view(), name="account"),
     path("account/delete/", account.DeleteAccountView.as_view(), name="delete-account"),
+    path("account/notifications/", notifications.PreferencesView.as_view(), name="notifications"),
     path("household/", household.HouseholdView.as_view(), name="household"),
     path("household/join/", members.JoinView.as_view(), name="join"),
     path("household/export/", household.ExportView.as_view(), name="export"),
@@ -55,6 +61,7 @@ urlpatterns = [
     path("questions/", answers.QuestionsView.as_view(), name="questions"),
     path("questions/<uuid:id>/", answers.QuestionView.as_view(), name="question"),
     path("today/", matches.TodayView.as_view(), name="today"),
+    path("live/", live.LiveView.as_view(), name="live"),
     path("progress/", progress.ProgressView.as_view(), name="progress"),
     *listening.urlpatterns,
     *router.urls,

@@ -28,4 +28,5 @@ def claim_space(*, household: Household, size: int) -> None:
 def _stored_bytes(household: Household) -> int:
     recordings = Reference.objects.filter(word__household=household, origin=Reference.Origin.RECORDED)
     kept = (household.clips.exclude(audio=""), recordings)
-    return sum(rows.aggregate(size=Sum("size", default=0))["size"] for rows in kept)
+    uploads = household.uploaded_recordings.aggregate(size=Sum("reserved", default=0))["size"]
+    return uploads + sum(rows.aggregate(size=Sum("size", default=0))["size"] for rows in kept)

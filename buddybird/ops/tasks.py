@@ -10,7 +10,9 @@ from buddybird.deployment.pruning import prune_encodings, prune_shadow_results
 from buddybird.households.changes import forget_old_deletions
 from buddybird.households.expiry import expire_audio
 from buddybird.households.models import Invitation
+from buddybird.notifications.news import forget_old_notices
 from buddybird.ops.clock import believed_now
+from buddybird.recordings.erasure import erase_abandoned_uploads
 from buddybird.review.queue import drop_stale
 from evaluation.models import Job
 
@@ -25,6 +27,7 @@ def tidy() -> None:
     AuthToken.objects.filter(expiry__lt=now).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()
     discard_lapsed_mail()
+    erase_abandoned_uploads(now)
     if finish_erasures(SHIFT_SECONDS) | expire_audio(SHIFT_SECONDS, due_by=now):
         send_on_commit(tidy)
 
@@ -39,6 +42,7 @@ def prune() -> None:
     """Delete what would otherwise grow for ever."""
     now = believed_now()
     forget_old_deletions(now)
+    forget_old_notices(now)
     prune_shadow_results(now)
     if not Job.objects.filter(urgent=True, state__in=Job.OPEN).exists():  # A promotion is encoding references.
         prune_encodings(now)

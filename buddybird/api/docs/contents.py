@@ -88,6 +88,30 @@ SECTIONS = [
         },
     ),
     (
+        "Bring a recording",
+        "Announce a long file, send its parts, and read its timeline as it grows.",
+        {
+            "recordings_create": "Begin an upload",
+            "recordings_parts_update": "Send a part",
+            "recordings_list": "List recordings",
+            "recordings_retrieve": "See a recording's progress",
+            "recordings_timeline_list": "See what was said in it",
+            "recordings_destroy": "Delete a recording and its clips",
+        },
+    ),
+    (
+        "Be told",
+        "Follow the household as it happens, or hear of its milestones by push and by mail.",
+        {
+            "live_retrieve": "Follow live events",
+            "account_notifications_retrieve": "Get your notification settings",
+            "account_notifications_partial_update": "Choose what you are told",
+            "account_push_create": "Get push messages on this device",
+            "account_push_list": "List the devices that get them",
+            "account_push_destroy": "Stop them on a device",
+        },
+    ),
+    (
         "Have a word spoken",
         "A prompt is a word in a synthetic voice, to play to the bird.",
         {

@@ -9,6 +9,8 @@ _CONFIRM = {"password": "YOUR PASSWORD"}
 # By operation id. Each is safe to send as it stands.
 BODIES: dict[str, dict[str, Any]] = {
     "account_delete_create": _CONFIRM,
+    "account_notifications_partial_update": {"evening_mail": False, "language": "en"},
+    "account_push_create": {"endpoint": "FROM THE BROWSER", "keys": {"p256dh": "ITS KEY", "auth": "ITS SECRET"}},
     "auth_login_create": _ACCOUNT | {"device": "Phone by the cage"},
     "auth_password_change_create": _CONFIRM | {"new_password": "millet-and-apple"},
     "auth_password_forgot_create": {"email": _ACCOUNT["email"]},
@@ -39,6 +41,7 @@ BODIES: dict[str, dict[str, Any]] = {
     "practice_schedules_partial_update": {"enabled": True},
     "practice_sessions_create": {"word": "THE WORD'S ID", "rounds": 3, "repeats": 10},
     "matches_partial_update": {"favourite": True},
+    "recordings_create": {"name": "sunday.mp4", "size": 9000000},
     "words_create": {"text": "pretty bird"},
     "words_partial_update": {"language": "en"},
     "words_prompts_create": {"pitch": 2, "pace": 0.8},

@@ -30,7 +30,7 @@ InThread = Callable[..., Awaitable[Any]]
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     status: int
     headers: list[tuple[bytes, bytes]]
     content: IO[bytes]
@@ -63,14 +63,14 @@ class Bridge:
             if answer.stream is not None:
                 await self._in_thread(answer.stream.close)
 
-    def _call_django(self, environ: WSGIEnvironment) -> Answer:
+    def _call_django(self, environ: WSGIEnvironment) -> HttpAnswer:
         lines: list[tuple[str, str]] = []
         response: Any = self._application(environ, lambda _, headers: lines.extend(headers))  # type: ignore[arg-type]
         headers = [(name.encode("latin-1"), value.strip().encode("latin-1")) for name, value in lines]
         if response.streaming:
-            return Answer(response.status_code, headers, io.BytesIO(), response)
+            return HttpAnswer(response.status_code, headers, io.BytesIO(), response)
         response.close()
-        return Answer(response.status_code, headers, set_aside(response.content), None)
+        return HttpAnswer(response.status_code, headers, set_aside(response.content), None)
 
 
 async def _send_stream(

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from buddybird.notifications.views import unsubscribe
+
+urlpatterns = [path("", unsubscribe, name="unsubscribe")]
