@@ -80,7 +80,7 @@ def address_of(request: HttpRequest) -> str:
 REQUESTS = RateLimit("requests of an account or a listener", 30_000, 10 * MINUTE, block=100)
 CLIPS = RateLimit("clips of a household", 20_000, HOUR, block=50)
 # Apart, so that a day's outbox leaves room for what the bird says now. A listener cuts at most 4,200 in an hour.
-LATE_CLIPS = RateLimit("clips that a household's listeners held back", 100_000, HOUR, block=50)
+LATE_CLIPS = RateLimit("clips that a household's listeners held back", 120_000, HOUR, block=50)
 REFERENCES = RateLimit("references of a household", 1_000, HOUR)
 EXPORTS = RateLimit("exports of a household", 10, HOUR)
 SIGN_UPS = RateLimit("sign-ups from an address", 200, HOUR)

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from buddybird.app.views import listening
+
+urlpatterns = [
+    path("listen/", listening.listen, name="listen"),
+    path("practise/", listening.practise, name="practise"),
+]

@@ -1,6 +1,6 @@
 """When a clip's audio is deleted. Its row and its results stay."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from time import monotonic
 from uuid import UUID
 
@@ -16,6 +16,7 @@ from buddybird.households.models import Clip, Household, Outcome
 
 # A slip of the finger that stops sparing an old clip can be put right within this time.
 GRACE = timedelta(days=1)
+MOST_EXPIRED_EARLY = 100  # In one upload's transaction.
 _BEING_JUDGED = (Status.QUEUED, Status.RUNNING)
 
 
@@ -33,12 +34,21 @@ def expiry_of(clip: Clip) -> datetime | None:
         or clip.kept
         or clip.submitted
         or disputed
+        or clip.teaches_voice
         or (clip.reviewed and clip.household.research)
     ):
         return None
-    kept_for = settings.NOT_PARROT_AUDIO_KEPT if clip.outcome == Outcome.NOT_PARROT else settings.CLIP_AUDIO_KEPT
+    kept_for = _kept_for(clip)
     soonest = timezone.now() + min(GRACE, kept_for)
     return max(clip.created_at + kept_for, min(soonest, clip.expires_at or soonest))
+
+
+def _kept_for(clip: Clip) -> timedelta:
+    usual = settings.NOT_PARROT_AUDIO_KEPT if clip.outcome == Outcome.NOT_PARROT else settings.CLIP_AUDIO_KEPT
+    if not clip.overheard:
+        return usual
+    has_bird = clip.outcome in (Outcome.NO_MIMIC, Outcome.NO_REFERENCE)
+    return min(usual, settings.OVERHEARD_BIRD_KEPT if has_bird else settings.OVERHEARD_AUDIO_KEPT)
 
 
 def redate(clips: QuerySet[Clip]) -> int:
@@ -60,6 +70,15 @@ def expire_audio(seconds: float, *, due_by: datetime) -> bool:
         if monotonic() > deadline:
             return True
     return False
+
+
+def expire_early(*, household: Household, size: int) -> None:
+    """Free about that many bytes, of what listeners sent and is next to expire anyway. Call it under the lock."""
+    expiring = household.clips.filter(overheard=True, expires_at__isnull=False).exclude(status__in=_BEING_JUDGED)
+    for clip_id, freed in list(expiring.order_by("expires_at").values_list("id", "size")[:MOST_EXPIRED_EARLY]):
+        _settle(household.id, clip_id, datetime.max.replace(tzinfo=UTC))
+        if (size := size - freed) <= 0:
+            return
 
 
 def _settle(household_id: UUID, clip_id: UUID, due_by: datetime | None = None) -> None:

@@ -5,6 +5,7 @@ from django.db.models import F, Sum
 from django.utils.translation import gettext as _
 
 from buddybird.common.refusal import Refusal
+from buddybird.households.expiry import expire_early
 from buddybird.households.models import ChangeCounter, Household, Reference
 
 
@@ -19,6 +20,10 @@ def claim_space(*, household: Household, size: int) -> None:
     if counter.filter(most_bytes__lte=settings.HOUSEHOLD_QUOTA_BYTES - size).update(most_bytes=F("most_bytes") + size):
         return
     stored = _stored_bytes(household)
+    if (excess := stored + size - settings.HOUSEHOLD_QUOTA_BYTES) > 0:
+        # A month's chatter must not keep out today's first word. Some to spare, or every upload would sum the rows.
+        expire_early(household=household, size=excess + settings.HOUSEHOLD_QUOTA_BYTES // 2000)
+        stored = _stored_bytes(household)
     if stored + size > settings.HOUSEHOLD_QUOTA_BYTES:
         message = _("Your household has used its %d MB of storage. Delete some clips to make room.")
         raise Refusal("storage_full", message % (settings.HOUSEHOLD_QUOTA_BYTES // 10**6))

@@ -39,6 +39,12 @@ class Child:
         self.kill()
         self._start()
 
+    def replace(self, env: Mapping[str, str]) -> None:
+        """Let it finish what it has in hand, and start it again with these variables changed."""
+        stop([self])
+        self._env = {**self._env, **env}
+        self._start()
+
     def kill(self) -> None:
         """End the process and any that it left behind."""
         with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group of zombies.

@@ -13,17 +13,21 @@ from buddybird.celery import app
 from buddybird.common.outages import DATABASE_OUTAGES
 from buddybird.ops import roles
 from buddybird.ops.processes import Child, stop
+from buddybird.ops.tls.identity import Identity, current_identity, needs_own_https
 from buddybird.pipeline.models import Heartbeat
 
 WATCH_SECONDS = 0.1
+IDENTITY_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, listener: socket.socket, say: Callable[[str], None]) -> None:
-        self._listener = listener
+    def __init__(self, listener: socket.socket, host: str, say: Callable[[str], None]) -> None:
+        self._listener, self._host = listener, host
         self._say = say
         self._children: list[Child] = []
         self._task: Child | None = None
+        self.identity = self._current_identity() if needs_own_https(listener.getsockname()[0]) else None
+        self._identity_checked = time.monotonic()
 
     def start_web(self, allowed_hosts: list[str]) -> None:
         self._forget_clip_worker()
@@ -33,6 +37,7 @@ class Supervisor:
                 app.amqp.queues[queue](connection.channel()).declare()
         descriptor = self._listener.fileno()
         env = {"BUDDYBIRD_ALLOWED_HOSTS": ",".join(allowed_hosts)}
+        env |= self.identity.environment if self.identity else {}
         self._children.append(Child("web server", roles.web(descriptor), env=env, sockets=[descriptor]))
 
     def run_command(self, *arguments: str) -> int:
@@ -58,12 +63,27 @@ class Supervisor:
                     if child.name == "clip worker":
                         self._forget_clip_worker()
                     child.restart()
+            if self.identity and time.monotonic() - self._identity_checked > IDENTITY_SECONDS:
+                with suppress(OSError):  # The disk is full. There are weeks left in which to try again.
+                    self._follow_identity(self.identity)
             close_old_connections()
             time.sleep(WATCH_SECONDS)
 
     def stop(self) -> None:
         stop([*self._children, *([self._task] if self._task and self._task.process.poll() is None else [])])
         self._forget_clip_worker()
+
+    def _current_identity(self) -> Identity:
+        return current_identity(self._host, self._listener.getsockname()[1])
+
+    def _follow_identity(self, old: Identity) -> None:
+        """The certificate may be due for renewal, or the machine may have been given another address."""
+        self._identity_checked = time.monotonic()
+        self.identity = self._current_identity()
+        if self.identity != old:
+            next(child for child in self._children if child.name == "web server").replace(self.identity.environment)
+        if self.identity.url != old.url:
+            self._say(f"This machine's address has changed.\n{self.identity.instructions}")
 
     def _forget_clip_worker(self) -> None:
         with suppress(*DATABASE_OUTAGES):

@@ -12,6 +12,7 @@ import uvicorn
 from django.conf import settings
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from buddybird.ops.tls.doorway import with_own_tls
 from buddybird.ops.web.bridge import Bridge
 from buddybird.ops.web.incoming import Receive, Scope
 from buddybird.ops.web.outgoing import BLOCK_BYTES, Send
@@ -90,7 +91,7 @@ def web_server(application: WSGIApplication, *, stop_seconds: int) -> uvicorn.Se
 
     config = uvicorn.Config(
         answer,
-        http=Connection,
+        http=with_own_tls(Connection),
         loop="asyncio",
         ws="none",
         lifespan="off",

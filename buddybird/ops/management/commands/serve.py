@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 
 from buddybird.accounts.users import DEMO_EMAIL, STAFF_EMAIL
+from buddybird.common.addresses import EVERY_ADDRESS, in_url
 from buddybird.common.commands import TalkingCommand
 from buddybird.common.leases import Status
 from buddybird.common.refusal import Refusal
@@ -19,15 +20,13 @@ from buddybird.pipeline.models import Heartbeat
 if TYPE_CHECKING:
     from buddybird.ops.supervisor import Supervisor
 
-EVERY_ADDRESS = ("0.0.0.0", "::")
-
 
 class Command(TalkingCommand):
-    help = "Run the API, the staff's pages and the workers, until Ctrl-C."
+    help = "Run the pages, the API and the workers, until Ctrl-C."
     requires_system_checks = []  # `migrate` runs them.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on; 0.0.0.0 lets phones in")
+        parser.add_argument("--host", default="127.0.0.1", help="where to listen; 0.0.0.0 lets phones in, by HTTPS")
         parser.add_argument("--port", type=int, default=8000, help="default 8000; 0 takes any free port")
         parser.add_argument("--demo", action="store_true", help="load the practice flock as a household")
 
@@ -41,10 +40,10 @@ class Command(TalkingCommand):
             held.enter_context(home_locked())
             listener = held.enter_context(listen(host, port))
             call_command("migrate", interactive=False, verbosity=0, skip_checks=False)
-            supervisor = Supervisor(listener, self.say)
+            supervisor = Supervisor(listener, host, self.say)
             held.callback(supervisor.stop)
             supervisor.start_web(allowed_hosts(host))
-            self.run(supervisor, base_url(host, listener.getsockname()[1]), demo)
+            self.run(supervisor, base_url(host, listener.getsockname()[1], bool(supervisor.identity)), demo)
         self.say("Stopped.")
 
     def run(self, supervisor: "Supervisor", url: str, demo: bool) -> None:
@@ -57,7 +56,10 @@ class Command(TalkingCommand):
         if supervisor.run_command("prepare"):
             raise CommandError("The models could not be prepared. Nothing is lost; start again to retry.")
         supervisor.start_workers()
-        self.say(f"\n  API          {url}/api/v1/\n  API docs     {url}/api/docs/\n  Staff pages  {url}/admin/\n")
+        self.say(f"\n  BuddyBird    {url}/")
+        self.say(f"  API          {url}/api/v1/\n  API docs     {url}/api/docs/\n  Staff pages  {url}/admin/\n")
+        if supervisor.identity:
+            self.say(supervisor.identity.instructions)
         # After the slow steps, so that the passwords do not scroll away behind progress bars.
         try:
             if password := create_staff_account():
@@ -77,12 +79,11 @@ class Command(TalkingCommand):
         supervisor.watch()
 
 
-def in_url(host: str) -> str:
-    return f"[{host}]" if ":" in host else host
-
-
-def base_url(host: str, port: int) -> str:
-    return f"http://{'localhost' if host in EVERY_ADDRESS else in_url(host)}:{port}"
+def base_url(host: str, port: int, own_https: bool) -> str:
+    """For this machine, whose own traffic crosses no network and so needs no certificate."""
+    if host in EVERY_ADDRESS:
+        return f"http://localhost:{port}"
+    return f"{'https' if own_https else 'http'}://{in_url(host)}:{port}"
 
 
 def allowed_hosts(host: str) -> list[str]:

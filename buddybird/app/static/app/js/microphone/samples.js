@@ -17,8 +17,10 @@ export function decibels(samples) {
   return Math.max(SILENCE_DB, 10 * Math.log10(power || 0));
 }
 
+export const toWav = (samples, rate) => new Blob([wavBytes(samples, rate)], { type: "audio/wav" });
+
 /** 16-bit mono. */
-export function toWav(samples, rate = RATE) {
+export function wavBytes(samples, rate = RATE) {
   const view = new DataView(new ArrayBuffer(44 + 2 * samples.length));
   const text = (at, letters) => [...letters].forEach((letter, index) => view.setUint8(at + index, letter.charCodeAt(0)));
   text(0, "RIFF");
@@ -34,5 +36,5 @@ export function toWav(samples, rate = RATE) {
   text(36, "data");
   view.setUint32(40, 2 * samples.length, true);
   samples.forEach((sample, index) => view.setInt16(44 + 2 * index, Math.round(32767 * Math.max(-1, Math.min(1, sample))), true));
-  return new Blob([view], { type: "audio/wav" });
+  return new Uint8Array(view.buffer);
 }

@@ -1,0 +1,1 @@
+"""HTTPS for `serve` on a home network, where no public authority gives a certificate."""
