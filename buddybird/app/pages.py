@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 from urllib.parse import urlencode
 
@@ -64,15 +64,13 @@ def account_page(view: View) -> View:
     return page
 
 
+def with_household(view: View, request: HttpRequest, **arguments: Any) -> HttpResponse:
+    """Also gives the view the account's household, and shows times in its zone."""
+    if not (member := getattr(request.user, "membership", None)):
+        return redirect("app:start")
+    with timezone.override(member.household.time_zone):
+        return view(request, member.household, **arguments)
+
+
 def member_page(view: View) -> View:
-    """The view is also given the household, and shows times in its zone."""
-
-    @account_page
-    @wraps(view)
-    def page(request: HttpRequest, **arguments: Any) -> HttpResponse:
-        if not (member := getattr(request.user, "membership", None)):
-            return redirect("app:start")
-        with timezone.override(member.household.time_zone):
-            return view(request, member.household, **arguments)
-
-    return page
+    return account_page(wraps(view)(partial(with_household, view)))

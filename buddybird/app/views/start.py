@@ -13,7 +13,6 @@ def species_names() -> list[str]:
     return sorted(map(species_name, SPECIES))
 
 
-@public_page
 def welcome(request: HttpRequest) -> HttpResponse:
     return render_page(request, "app/start/welcome.html", {"sign_up_open": settings.SIGN_UP_OPEN})
 

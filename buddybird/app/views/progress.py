@@ -1,0 +1,63 @@
+from collections import Counter
+from datetime import date
+from math import ceil
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
+
+from buddybird.app.charts import week_bars
+from buddybird.app.filters import wanted_by
+from buddybird.app.pages import member_page, render_page
+from buddybird.households.changes import current_cursor
+from buddybird.households.models import Household, Period
+from buddybird.listening.history import listening_by_day, practice_by_day
+from buddybird.progress.learning import STATES
+from buddybird.progress.report import progress_report
+
+WEEKS_SHOWN = 8
+
+
+@member_page
+def progress(request: HttpRequest, household: Household) -> HttpResponse:
+    cursor, wanted = current_cursor(household), wanted_by(request, household)
+    if not wanted.birds:
+        return redirect("app:start")
+    bird = wanted.bird or wanted.birds[0]
+    report = progress_report(household=household, period=Period.WEEK, bird=bird)
+    periods = report["periods"][-WEEKS_SHOWN:]
+    weeks = [period["start"] for period in periods]
+    span = {"household": household, "since": weeks[0], "until": periods[-1]["end"]}
+
+    said = Counter({(period["start"], row["word_text"]): row["mimics"] for period in periods for row in period["words"]})
+    plays: Counter[tuple[date, Any]] = Counter()
+    for practice in practice_by_day(bird=bird, **span):
+        plays[Period.WEEK.start_of(practice.day), practice.word_id] += practice.plays
+    seconds: Counter[date] = Counter()
+    for day, listened in listening_by_day(**span).items():
+        seconds[Period.WEEK.start_of(day)] += listened
+
+    words = [
+        row
+        | {
+            "said": week_bars(weeks, [said[week, row["word_text"]] for week in weeks]),
+            "practised": week_bars(weeks, [plays[week, row["word"]] for week in weeks]),
+        }
+        for row in sorted(report["words"], key=lambda row: (-STATES.index(row["state"]), -row["mimics"]))
+    ]
+    context = {
+        "tab": "progress",
+        "cursor": cursor,
+        "wanted": wanted,
+        "bird": bird,
+        "words": words,
+        "weeks": [date_format(week, _("M j")) for week in weeks],
+        "learned": sum(row["state"] == STATES[-1] for row in words),
+        "first_words": report["first_words"],
+        "this_week": periods[-1]["mimics"],
+        "said": week_bars(weeks, [period["mimics"] for period in periods]),
+        "hours": week_bars(weeks, [ceil(seconds[week] / 3600) for week in weeks]),
+    }
+    return render_page(request, "app/progress.html", context)
