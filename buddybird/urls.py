@@ -1,14 +1,14 @@
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import TemplateView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerView
 
 from buddybird.api import errors
+from buddybird.app.views.today import home
 from buddybird.households.links import signed_audio
 from buddybird.staff.admin.households import change_own_password
 
 urlpatterns = [
-    path("", TemplateView.as_view(template_name="home.html"), name="home"),
+    path("", home, name="home"),
     path("", include("buddybird.app.urls")),
     path("audio/", signed_audio, name="signed-audio"),
     path("admin/review/", include("buddybird.staff.urls")),

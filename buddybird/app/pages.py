@@ -21,8 +21,8 @@ from buddybird.common.outages import OUTAGES
 View = Callable[..., HttpResponse]
 
 CONTENT_SECURITY_POLICY = (
-    "default-src 'self'; media-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'"
+    "default-src 'self'; img-src 'self' data:; media-src 'self' blob:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
 )
 
 

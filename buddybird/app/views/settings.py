@@ -40,7 +40,6 @@ def settings(request: HttpRequest, household: Household) -> HttpResponse:
         "species": species_names(),
         "members": members,
         "invitations": household.invitations.filter(expires_at__gt=now) if is_owner else [],
-        "listeners": household.listeners.filter(pairing_ends_at=None),
         "devices": devices.select_related("token").order_by("-token__created"),
         "listens": list(household.listens.select_related("reference").order_by("-created_at")[:LISTENS_SHOWN]),
         "listens_shown": LISTENS_SHOWN,

@@ -3,6 +3,7 @@ import { api } from "./api.js";
 import { on, toast } from "./page.js";
 import { t } from "./strings.js";
 
+const LONGEST_CLIP_SECONDS = 60;
 const audio = new Audio();
 let current = null;
 
@@ -25,7 +26,7 @@ export function play(button, { play: source, start = 0, end = Infinity } = butto
     audio.play().then(
       () => {
         // So that a listener in the room does not take this for the bird.
-        api("POST", "playbacks/", { seconds: lengthOf(playing) }).catch(() => {});
+        api("POST", "playbacks/", { seconds: Math.min(LONGEST_CLIP_SECONDS, lengthOf(playing)) }).catch(() => {});
         follow(playing);
       },
       (error) => {

@@ -27,5 +27,8 @@ addEventListener("online", showConnection);
 addEventListener("offline", showConnection);
 showConnection();
 
+// Listening goes on as she moves between pages.
+if (sessionStorage.getItem("listening")) import("./listen/resume.js");
+
 // A browser refuses one where it does not trust the certificate. The pages work without it.
 navigator.serviceWorker?.register("/service-worker.js").catch(() => {});
