@@ -1,7 +1,7 @@
 """What a page's address may ask for. Anything that makes no sense is ignored, since people edit and share addresses."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from typing import Any
 
 from django import forms
@@ -49,12 +49,6 @@ def wanted_by(request: HttpRequest, household: Household) -> Wanted:
         favourite=bool(asked("favourite")),
         before=before if before and FIRST_DAY.year <= before.year < date.max.year else None,
     )
-
-
-def during(day: date, field: str = "captured_at") -> dict[str, datetime]:
-    """Lookups for the rows of one day, in the active time zone."""
-    start, end = (timezone.make_aware(datetime.combine(day + timedelta(days), time())) for days in (0, 1))
-    return {f"{field}__gte": start, f"{field}__lt": end}
 
 
 def newest_page(rows: QuerySet[Any], before: datetime | None, *then: str) -> tuple[list[Any], str | None]:

@@ -1,17 +1,19 @@
 """Every sound that was kept, so that an owner can find a word that we missed, and correct any verdict."""
 
 from uuid import UUID
+from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.app.filters import during, newest_page, wanted_by
+from buddybird.app.filters import newest_page, wanted_by
 from buddybird.app.pages import member_page, render_page
 from buddybird.households.changes import current_cursor
 from buddybird.households.models import Clip, Household, Outcome
 from buddybird.pipeline.reasons import explain
+from buddybird.progress.tallies import during
 
 VERDICTS = {
     Outcome.MIMIC: _("A word"),
@@ -34,7 +36,7 @@ def verdict_of(clip: Clip) -> str:
 def sounds(request: HttpRequest, household: Household) -> HttpResponse:
     wanted = wanted_by(request, household)
     day = wanted.day or timezone.localdate()
-    heard = (wanted.bird or household).clips.filter(**during(day))
+    heard = (wanted.bird or household).clips.filter(**during(day, ZoneInfo(household.time_zone)))
     clips, more = newest_page(heard.filter(outcome=wanted.outcome) if wanted.outcome else heard, wanted.before, "-id")
     context = {
         "tab": "today",

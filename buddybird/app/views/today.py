@@ -1,12 +1,13 @@
 """What the birds said: on one day, or ever."""
 
 from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from buddybird.app.filters import FIRST_DAY, during, newest_page, wanted_by
+from buddybird.app.filters import FIRST_DAY, newest_page, wanted_by
 from buddybird.app.pages import member_page, public_page, render_page, with_household
 from buddybird.app.views.start import welcome
 from buddybird.households.changes import current_cursor
@@ -16,6 +17,7 @@ from buddybird.listening.history import listening_by_day
 from buddybird.listening.models import ListenerState
 from buddybird.progress.matches import day_summary, matches_of
 from buddybird.progress.states import event_text
+from buddybird.progress.tallies import during
 
 NEWS_SHOWN = 3
 
@@ -34,10 +36,12 @@ def today(request: HttpRequest, household: Household) -> HttpResponse:
     heard = matches_of(household=household, bird=wanted.bird, day=day)
     matches, more = newest_page(heard, None, "-clip_id", "-id")
     questions = open_questions(household=household) if day == now else []
+    morning, night = during(day, ZoneInfo(household.time_zone)).values()
     news = household.learning_events.filter(
         news=True,
         kind__in=[LearningEvent.Kind.FIRST_WORD, LearningEvent.Kind.LEARNED],
-        **during(day, "happened_at"),
+        happened_at__gte=morning,
+        happened_at__lt=night,
         **({"bird": wanted.bird} if wanted.bird else {}),
     )
     context = {
