@@ -7,6 +7,18 @@ from buddybird.api.cookies import TOKEN_COOKIE
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1280, "height": 800}
 
 
+def expect(locator):
+    """Playwright's, with patience for a busy machine. It is imported late, since it is optional."""
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    return expect(locator)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
 def log_in(browser_or_client, user, url=None):
     """Gives a browser's context at that URL, or Django's test client, the cookie that the login page would."""
     from buddybird.api.devices import issue_token

@@ -1,6 +1,5 @@
 """A real server, and a Chromium whose microphone is a WAV file. One test file shares one of each."""
 
-import shutil
 from contextlib import ExitStack
 
 import numpy as np
@@ -42,16 +41,9 @@ def microphone(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(microphone):
-    api = pytest.importorskip("playwright.sync_api")
-    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not on the PATH.")
-    options = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={microphone.path}"]
-    with pytest.MonkeyPatch.context() as patch, api.sync_playwright() as playwright:
-        # Playwright keeps an event loop in this thread, which Django takes for asynchronous code.
-        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        api.expect.set_options(timeout=30_000)
-        yield playwright.chromium.launch(executable_path=path, args=options)
+def browser(launch_chromium, microphone):
+    flags = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+    return launch_chromium(*flags, f"--use-file-for-fake-audio-capture={microphone.path}")
 
 
 @pytest.fixture(scope="module")
