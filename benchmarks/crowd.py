@@ -9,12 +9,12 @@ from gating.models import GateResult
 from judging.models import Judgement
 
 FIRST_CHANGE = 10**6
-SPAN_SECONDS = 730 * 24 * 3600
+DAY_SECONDS = 24 * 3600
 
 
-def multiply(originals: list[Clip], numbers: range) -> None:
-    """Copy number n is of original n modulo their count. The copies spread over two years, however many they are."""
-    age = f"(n * 7919 * 7919 %% {SPAN_SECONDS})"
+def multiply(originals: list[Clip], numbers: range, days: range = range(730)) -> None:
+    """Copy number n is of original n modulo their count. The copies spread over those days ago."""
+    age = f"({days.start * DAY_SECONDS} + n * 7919 * 7919 %% {len(days) * DAY_SECONDS})"
     if connection.vendor == "postgresql":
         clip, moment = "lpad(to_hex(n), 32, '0')::uuid", f"now() - {age} * interval '1 second'"
         uid = "gen_random_uuid()"

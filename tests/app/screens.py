@@ -31,7 +31,7 @@ def members_screens(household):
         "practise": "/practise/",
         "progress": "/progress/",
         "recordings": "/recordings/",
-        "recording": f"/recordings/{household.long_recordings.first().id}/",
+        "recording": f"/recordings/{household.uploaded_recordings.first().id}/",
         "settings": "/settings/",
     }
 

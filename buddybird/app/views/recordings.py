@@ -19,7 +19,7 @@ TIMELINE_STEPS = 200
 @member_page
 def recordings(request: HttpRequest, household: Household) -> HttpResponse:
     cursor = current_cursor(household)
-    brought = with_progress(household.long_recordings.all()).order_by("-created_at")
+    brought = with_progress(household.uploaded_recordings.all()).order_by("-created_at")
     page = Paginator(brought, PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
         "tab": "recordings",
@@ -34,7 +34,7 @@ def recordings(request: HttpRequest, household: Household) -> HttpResponse:
 @member_page
 def recording(request: HttpRequest, household: Household, recording_id: UUID) -> HttpResponse:
     cursor = current_cursor(household)
-    brought = get_object_or_404(with_progress(household.long_recordings.all()), id=recording_id)
+    brought = get_object_or_404(with_progress(household.uploaded_recordings.all()), id=recording_id)
     pieces = timeline(brought)
     page = Paginator(pieces.prefetch_related("clip__mimics", "clip__maybes"), PAGE_SIZE).get_page(request.GET.get("page"))
     heard = [

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from buddybird.app.pages import member_page
 from buddybird.audio.decode import Samples, to_wav
 from buddybird.households.models import Household, Recording, Reference
+from buddybird.households.moments import draw_moment, find_utterance, play_moment
 from buddybird.households.playback import ranged_response
 from buddybird.households.recordings import samples_of
 
@@ -24,6 +25,17 @@ def _samples(recording: Recording) -> Samples:
 
 def _reference(household: Household, reference_id: UUID) -> Reference:
     return get_object_or_404(Reference, word__household=household, id=reference_id)
+
+
+@member_page
+def moment_sound(request: HttpRequest, household: Household, uid: UUID) -> HttpResponse:
+    """Of a match or a maybe. The API's link to a maybe would expire while its page is open."""
+    return play_moment(request, find_utterance(household=household, uid=uid))
+
+
+@member_page
+def moment_picture(request: HttpRequest, household: Household, uid: UUID) -> HttpResponse:
+    return draw_moment(find_utterance(household=household, uid=uid))
 
 
 @member_page
