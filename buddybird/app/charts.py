@@ -14,4 +14,7 @@ class WeekBar:
 
 def week_bars(weeks: Sequence[date], counts: Sequence[int]) -> list[WeekBar]:
     most = max(*counts, 1)
-    return [WeekBar(week, count, count and max(4, round(100 * count / most))) for week, count in zip(weeks, counts, strict=True)]
+    return [
+        WeekBar(week, count, count and max(4, round(100 * count / most)))
+        for week, count in zip(weeks, counts, strict=True)
+    ]

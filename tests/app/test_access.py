@@ -63,7 +63,12 @@ def test_neither_a_staff_session_nor_a_made_up_cookie_opens_a_page(client, staff
 
 @pytest.mark.parametrize(
     "wanted, then",
-    [("/progress/?bird=1", "/progress/?bird=1"), ("//example.com/", "/"), ("/\\example.com", "/"), ("javascript:1", "/")],
+    [
+        ("/progress/?bird=1", "/progress/?bird=1"),
+        ("//example.com/", "/"),
+        ("/\\example.com", "/"),
+        ("javascript:1", "/"),
+    ],
 )
 def test_logging_in_leads_only_to_our_own_pages(client, owner, wanted, then):
     assert f'data-then="{then}"' in client.get("/login/", {"next": wanted}).text

@@ -82,7 +82,7 @@ def test_listen_and_see_the_match_arrive(page, microphone):
     microphone.hears(in_a_quiet_room(MIMIC.path, before=3, after=300))
 
     page.get_by_role("link", name="Start listening").click()
-    button(page, "Start listening").click()
+    button(page, "Listen on this device").click()
 
     expect(today.locator("#summary")).to_contain_text("is listening")
     expect(today.locator("#feed .moment").first).to_contain_text(MIMIC.word)

@@ -31,7 +31,9 @@ def progress(request: HttpRequest, household: Household) -> HttpResponse:
     weeks = [period["start"] for period in periods]
     span = {"household": household, "since": weeks[0], "until": periods[-1]["end"]}
 
-    said = Counter({(period["start"], row["word_text"]): row["mimics"] for period in periods for row in period["words"]})
+    said = Counter(
+        {(period["start"], row["word_text"]): row["mimics"] for period in periods for row in period["words"]}
+    )
     plays: Counter[tuple[date, Any]] = Counter()
     for practice in practice_by_day(bird=bird, **span):
         plays[Period.WEEK.start_of(practice.day), practice.word_id] += practice.plays

@@ -36,7 +36,9 @@ def recording(request: HttpRequest, household: Household, recording_id: UUID) ->
     cursor = current_cursor(household)
     brought = get_object_or_404(with_progress(household.uploaded_recordings.all()), id=recording_id)
     pieces = timeline(brought)
-    page = Paginator(pieces.prefetch_related("clip__mimics", "clip__maybes"), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(pieces.prefetch_related("clip__mimics", "clip__maybes"), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
     heard = [
         (piece.offset + (utterance.start or 0), utterance, is_maybe)
         for piece in page

@@ -50,7 +50,9 @@ def reference_sound(request: HttpRequest, household: Household, reference_id: UU
 
 @member_page
 def reference_waveform(request: HttpRequest, household: Household, reference_id: UUID) -> HttpResponse:
-    peaks = np.array([np.abs(part).max() for part in np.array_split(_samples(_reference(household, reference_id)), BARS)])
+    peaks = np.array(
+        [np.abs(part).max() for part in np.array_split(_samples(_reference(household, reference_id)), BARS)]
+    )
     heights = np.maximum(2, 90 * np.sqrt(peaks / max(peaks.max(), 1e-6)))  # The root lets soft consonants show.
     bars = "".join(f"M{place + 0.5} {50 - height / 2:.0f}v{height:.0f}" for place, height in enumerate(heights))
     picture = (
