@@ -151,7 +151,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.measure == "speed":
         os.sched_setaffinity(0, CORES[:1])  # Inherited by all that is started.
-    with scratch_installation(options.stack, BUDDYBIRD_ENCODER=options.encoder) as site:
+    with scratch_installation(options.stack, BUDDYBIRD_ENCODER=options.encoder, BUDDYBIRD_CLIP_WORKERS="1") as site:
         site.start()
         site.join()
         phone = Phone(site.url, "owner")

@@ -32,6 +32,7 @@ OWN_CA_FINGERPRINT = env.text("BUDDYBIRD_OWN_CA_FINGERPRINT")
 
 # The judge of a new installation, as PRESET[:LAYER]. Once a version is live, this has no effect.
 FIRST_ENCODER = env.text("BUDDYBIRD_ENCODER") or None
+CLIP_WORKERS = env.number("BUDDYBIRD_CLIP_WORKERS", 0)  # Of `serve`. With 0, the machine decides.
 WORKER_THREADS = env.number("BUDDYBIRD_THREADS", 1)
 CLIP_LEASE = timedelta(seconds=env.number("BUDDYBIRD_LEASE_SECONDS", 90))
 STUCK_SECONDS = max(180, 2 * CLIP_LEASE.total_seconds())  # A worker that computes one clip for this long exits.

@@ -11,6 +11,15 @@ CELERY = ("celery", "--quiet", "--app", "buddybird.celery")
 CELERY_ENV = {"CELERY_SKIP_CHECKS": "1", "PYTHONWARNINGS": "ignore:You're running the worker with superuser"}
 CLOCK = (*CELERY, "beat")
 WEB = "buddybird.ops.web"
+ROOM_FOR_TWO_BYTES = 3.5e9
+
+
+def clip_workers() -> int:
+    """For `serve`. Two is plenty for a home, and each holds the models in memory."""
+    from joblib import cpu_count  # It heeds a container's limit. `web.group` imports this module, and must stay small.
+    from psutil import virtual_memory
+
+    return settings.CLIP_WORKERS or min(cpu_count(), 2 if virtual_memory().total > ROOM_FOR_TWO_BYTES else 1)
 
 
 def worker_name(queue: str, name: str = "") -> str:

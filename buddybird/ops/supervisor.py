@@ -1,4 +1,4 @@
-"""One machine's whole installation: the web server, both workers and the clock."""
+"""One machine's whole installation: the web server, the workers and the clock."""
 
 import socket
 import time
@@ -26,11 +26,13 @@ class Supervisor:
         self._say = say
         self._children: list[Child] = []
         self._task: Child | None = None
+        names = ["", *map(str, range(2, roles.clip_workers() + 1))]
+        self._clip_workers = {f"clip worker {name}".strip(): name for name in names}
         self.identity = self._current_identity() if needs_own_https(listener.getsockname()[0]) else None
         self._identity_checked = time.monotonic()
 
     def start_web(self, allowed_hosts: list[str]) -> None:
-        self._forget_clip_worker()
+        self._forget(*self._clip_workers)
         with app.connection_for_write() as connection, suppress(*connection.connection_errors):
             # The embedded broker creates its tables and queues on first use, which children must not race to do.
             for queue in roles.QUEUES:
@@ -46,8 +48,9 @@ class Supervisor:
         return self._task.process.wait()
 
     def start_workers(self) -> None:
-        for name, queue in (("clip worker", "clips"), ("evaluation worker", "evaluation")):
-            self._children.append(Child(name, roles.worker(queue), env=roles.CELERY_ENV))
+        for title, name in self._clip_workers.items():
+            self._children.append(Child(title, roles.worker("clips", name), env=roles.CELERY_ENV))
+        self._children.append(Child("evaluation worker", roles.worker("evaluation"), env=roles.CELERY_ENV))
         EmbeddedService(app, thread=True, scheduler_cls=settings.CELERY_BEAT_SCHEDULER).start()
 
     def watch(self, until: Callable[[], bool] = lambda: False) -> None:
@@ -60,8 +63,8 @@ class Supervisor:
                 if child.needs_restart():
                     with suppress(OSError):  # The log may lie on a disk that is full.
                         self._say(f"The {child.name} stopped (status {child.process.returncode}); starting it again.")
-                    if child.name == "clip worker":
-                        self._forget_clip_worker()
+                    if child.name in self._clip_workers:
+                        self._forget(child.name)
                     child.restart()
             if self.identity and time.monotonic() - self._identity_checked > IDENTITY_SECONDS:
                 with suppress(OSError):  # The disk is full. There are weeks left in which to try again.
@@ -71,7 +74,7 @@ class Supervisor:
 
     def stop(self) -> None:
         stop([*self._children, *([self._task] if self._task and self._task.process.poll() is None else [])])
-        self._forget_clip_worker()
+        self._forget(*self._clip_workers)
 
     def _current_identity(self) -> Identity:
         return current_identity(self._host, self._listener.getsockname()[1])
@@ -85,6 +88,7 @@ class Supervisor:
         if self.identity.url != old.url:
             self._say(f"This machine's address has changed.\n{self.identity.instructions}")
 
-    def _forget_clip_worker(self) -> None:
+    def _forget(self, *clip_workers: str) -> None:
+        names = [roles.worker_name("clips", self._clip_workers[title]) for title in clip_workers]
         with suppress(*DATABASE_OUTAGES):
-            Heartbeat.objects.filter(worker=roles.worker_name("clips")).delete()
+            Heartbeat.objects.filter(worker__in=names).delete()
