@@ -49,6 +49,23 @@ def test_every_table_and_file_comes_back(tmp_path, settings, api, taught, make_c
     assert api.get("/api/v1/clips/changes/", {"cursor": cursor}).json()["code"] == "bad_cursor"
 
 
+def test_phones_still_trust_a_restored_server_and_take_its_pushes(tmp_path, settings):
+    from buddybird.notifications.push import public_key
+    from buddybird.ops.tls.identity import current_identity
+
+    settings.HOME_DIR = tmp_path / "old"
+    before = public_key(), current_identity("birds.local", 8000).fingerprint
+    call_command("backup", tmp_path / "backup")
+    call_command("flush", interactive=False)
+    settings.HOME_DIR = tmp_path / "new"
+    settings.HOME_DIR.mkdir()
+
+    call_command("restore", tmp_path / "backup")
+
+    assert (public_key(), current_identity("birds.local", 8000).fingerprint) == before
+    assert {path.stat().st_mode & 0o777 for path in settings.HOME_DIR.glob("tls/*/*")} == {0o600}
+
+
 @pytest.fixture
 def first_release(tmp_path):
     """Made by `buddybird backup` of the first release, from simulated clips. Never make it again with a later one."""

@@ -19,6 +19,7 @@ from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from buddybird.common.files import write_whole
 from buddybird.common.outages import using_storage
 from buddybird.common.refusal import Refusal
 from buddybird.households.changes import forget_cursors
@@ -34,6 +35,7 @@ U = TypeVar("U")
 CONTENTS = "backup.json"
 CHECKSUMS = "SHA256SUMS"
 COPIERS = 8
+TLS_FILES = "tls/*/[!.]*"  # The authority that the home's phones were told to trust.
 
 
 def back_up(folder: Path) -> Contents:
@@ -56,6 +58,9 @@ def back_up(folder: Path) -> Contents:
                 files += 1
             else:
                 absent.append(file)
+        for key in settings.HOME_DIR.glob(TLS_FILES):
+            checksums.write(_checksum_line(folder, _copy_key(key, settings.HOME_DIR, folder)))
+            files += 1
     lost = [file for file in absent if file.is_still_held()]
     erased = [asdict(file) for file in set(absent) - set(lost)]
     contents = Contents(made_at.isoformat(), _migrations(), files, [str(file) for file in lost], erased, columns)
@@ -75,6 +80,7 @@ def restore(folder: Path, *, replace: bool = False) -> tuple[Contents, int]:
     names = (name.removeprefix("files/") for _, name in _checksums(folder) if name.startswith("files/"))
     for _ in _in_parallel(lambda name: _copy_in(folder / "files" / name, name), names):
         pass
+    keys = [(folder / name, folder) for _, name in _checksums(folder) if name.startswith("tls/")]
     # Beside the data and not in /tmp, which may be small, or held in memory.
     with TemporaryDirectory(prefix="restoring-", dir=settings.HOME_DIR) as scratch:
         if contents.migrations != _migrations():
@@ -83,6 +89,8 @@ def restore(folder: Path, *, replace: bool = False) -> tuple[Contents, int]:
             rows = contents.load_rows(folder)
             Heartbeat.objects.all().delete()
             forget_cursors()
+    for key in keys:
+        _copy_key(*key, settings.HOME_DIR)
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("ANALYZE")  # Or the first requests are planned for empty tables.
@@ -121,6 +129,13 @@ def _copy_out(name: str, copies: Path) -> Path | None:
     with stored, path.open("wb") as copy:
         copy.writelines(stored.chunks())
     return path
+
+
+def _copy_key(path: Path, source: Path, target: Path) -> Path:
+    copy = target / path.resolve().relative_to(source.resolve())
+    copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_whole(copy, path.read_bytes())
+    return copy
 
 
 def _copy_in(path: Path, name: str) -> None:
