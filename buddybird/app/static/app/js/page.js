@@ -75,7 +75,8 @@ let refreshes = 0;
 export async function refresh() {
   const turn = ++refreshes;
   const response = await fetch(location.href).catch(() => null);
-  if (response?.redirected || response?.status === 404) return location.reload();
+  if (response?.redirected) return location.reload();
+  if (response?.status === 404) return location.replace(document.querySelector("a.up")?.href ?? "/"); // It was deleted.
   const text = response?.ok && (await response.text().catch(() => null));
   if (!text || turn !== refreshes) return;
   const fresh = new DOMParser().parseFromString(text, "text/html");
