@@ -26,29 +26,41 @@ VARIANTS = ["-".join(each) for each in itertools.product(("phone", "laptop"), ("
 SHEETS = {"phone": (5, 1, 1900), "laptop": (3, 0.5, 1900)}  # Columns, scale, and the most that is shown of a page.
 
 
-def furnish(household):
-    """What the demo lacks: a long recording, a typed word, a favourite and a listener."""
-    from django.utils import timezone
+def install_demo():
+    """With a long recording and a typed word besides. This process does the workers' part."""
+    from django.core.management import call_command
 
+    from buddybird.accounts.users import DEMO_EMAIL
     from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
-    from buddybird.households.models import Outcome
-    from buddybird.labelling.favourites import set_favourite
+    from buddybird.households.models import Household
+    from buddybird.ops.demo import create_demo_account, load_demo
+    from buddybird.pipeline.worker import ClipWorker
     from buddybird.practice.demo import demo_clips
+    from buddybird.recordings.cutting import RecordingWorker
     from buddybird.recordings.uploading import add_part, begin_upload
     from buddybird.teaching.words import add_word
-    from tests.servers import wait_for
 
+    call_command("migrate", verbosity=0)
+    if create_demo_account():
+        call_command("prepare")
+        load_demo()
+    household = Household.objects.get(memberships__user__email=DEMO_EMAIL)
     if not household.uploaded_recordings.exists():
-        sounds = [np.pad(decode(clip.path), 5 * SAMPLE_RATE) for clip in demo_clips()[:6]]
-        content = to_wav(np.concatenate(sounds))
-        started_at = timezone.now() - timedelta(days=1)
-        recording = begin_upload(
-            household=household, name="Sunday morning.wav", size=len(content), started_at=started_at
-        )
+        content = to_wav(np.concatenate([np.pad(decode(clip.path), 5 * SAMPLE_RATE) for clip in demo_clips()[:4]]))
+        recording = begin_upload(household=household, name="Sunday morning.wav", size=len(content))
         add_part(recording=recording, number=0, content=content)
         add_word(household=household, text="Good night")
-        wait_for(lambda: household.uploaded_recordings.filter(status="done").exists(), 300)
-    wait_for(lambda: not household.clips.filter(outcome=Outcome.PENDING).exists(), 900)
+        RecordingWorker("screenshots").work(3600)
+        ClipWorker("screenshots").work(3600)
+    return household
+
+
+def furnish(household):
+    """A favourite, and a listener."""
+    from django.utils import timezone
+
+    from buddybird.labelling.favourites import set_favourite
+
     set_favourite(match=household.mimics.latest("captured_at"), favourite=True)
     heartbeat = {"reported": "listening", "seen_at": timezone.now() + timedelta(days=1)}
     household.listeners.update_or_create(
@@ -56,11 +68,11 @@ def furnish(household):
     )
 
 
-def shoot(browser, url, owner, variant, only):
-    """Yields each screen's name, picture and faults."""
+def screens_of(browser, url, owner, variant, only):
+    """Yields each screen's name, and the page that shows it."""
     from buddybird.households.models import User
     from tests.app.browsing import LAPTOP, PHONE, log_in, watched_page
-    from tests.app.screens import VISITORS_SCREENS, faults_of, members_screens, newcomers_screens
+    from tests.app.screens import VISITORS_SCREENS, members_screens, newcomers_screens
 
     size, language, theme = variant.split("-")
     viewport = PHONE if size == "phone" else LAPTOP
@@ -82,7 +94,7 @@ def shoot(browser, url, owner, variant, only):
                 # As tall as the page, so that the tabs are at its foot and every picture loads.
                 page.set_viewport_size(viewport | {"height": page.evaluate("document.documentElement.scrollHeight")})
                 page.evaluate("Promise.allSettled([...document.images].map(image => image.decode()))")
-                yield name, Image.open(io.BytesIO(page.screenshot())), faults_of(page)
+                yield name, page
 
 
 def save_sheets(pictures, folder, variant):
@@ -114,6 +126,7 @@ def main():
     parser.add_argument("folder", type=Path, help="for the pictures, and for a home that the next run uses again")
     parser.add_argument("--variants", nargs="+", choices=VARIANTS, default=VARIANTS)
     parser.add_argument("--screens", nargs="+", help="by name; all by default")
+    parser.add_argument("--axe", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     folder = options.folder.resolve()
     folder.mkdir(parents=True, exist_ok=True)
@@ -125,30 +138,24 @@ def main():
     os.environ.clear()
     os.environ.update(scratch, DJANGO_SETTINGS_MODULE="buddybird.settings", DJANGO_ALLOW_ASYNC_UNSAFE="1")
     django.setup()
-    from buddybird.accounts.users import DEMO_EMAIL
-    from buddybird.households.models import User
-    from tests.serving.conftest import Server
+    from tests.app.screens import faults_of
+    from tests.servers import running_web_server
 
-    server, faulty = Server(folder / "home", "--demo"), False
-    try:
-        server.wait_for_line("Ready to judge clips")
-        owner = User.objects.get(email=DEMO_EMAIL)
-        furnish(owner.membership.household)
-        with sync_playwright() as playwright:
-            path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
-            browser = playwright.chromium.launch(executable_path=path)
-            for variant in options.variants:
-                (folder / variant).mkdir(exist_ok=True)
-                pictures = []
-                for name, picture, faults in shoot(browser, server.url, owner, variant, options.screens):
-                    picture.save(folder / variant / f"{name}.png", compress_level=1)
-                    pictures.append(picture)
-                    faulty |= bool(faults)
-                    print(*(f"{variant} {name}: {fault}\n" for fault in faults), sep="", end="")
-                save_sheets(pictures, folder, variant)
-                print(f"{variant}: {len(pictures)} screens")
-    finally:
-        server.stop()
+    furnish(household := install_demo())
+    owner, faulty = household.memberships.first().user, False
+    with running_web_server() as (_, (host, port)), sync_playwright() as playwright:
+        path = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=path)
+        for variant in options.variants:
+            (folder / variant).mkdir(exist_ok=True)
+            pictures = []
+            for name, page in screens_of(browser, f"http://{host}:{port}", owner, variant, options.screens):
+                pictures.append(Image.open(io.BytesIO(page.screenshot(path=folder / variant / f"{name}.png"))))
+                for fault in faults_of(page) if options.axe else []:
+                    faulty = True
+                    print(f"{variant} {name}: {fault}")
+            save_sheets(pictures, folder, variant)
+            print(f"{variant}: {len(pictures)} screens", flush=True)
     if {"laptop-en-light", "phone-ko-dark"} <= set(options.variants) and "today" in (options.screens or ["today"]):
         save_readme_picture(folder)
     sys.exit(faulty)
