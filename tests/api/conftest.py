@@ -1,4 +1,5 @@
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -7,7 +8,10 @@ from buddybird.api.models import Device
 from buddybird.households.models import Clip, Feedback
 from buddybird.labelling.answers import add_answer
 from buddybird.labelling.favourites import set_favourite
+from buddybird.notifications.news import collect_news
+from buddybird.notifications.preferences import change_preferences
 from buddybird.pipeline.publish import add_result, publishing
+from buddybird.recordings.uploading import begin_upload
 from buddybird.registry.models import ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.review.models import Listen
 from buddybird.voices.models import Prompt, Voice
@@ -85,7 +89,16 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
     set_favourite(match=clip.mimics.get(), favourite=True)
     Listen.objects.create(household=household, clip=clip)
     listener = household.listeners.create(member=owner.membership, name="Phone")
+    recording = begin_upload(household=household, name="A private day", size=10)
+    recording.pieces.create(clip=clip, offset=0, began_at=clip.captured_at)
+    change_preferences(member=owner.membership, evening_mail=True)
+    device = Device.objects.get(token__user=owner)
+    push = owner.membership.push_subscriptions.create(token=device.token, endpoint="never called")
+    collect_news()
     return {
+        "recordings": recording,
+        "parts": SimpleNamespace(id=0),
+        "push": push,
         "listeners": listener,
         "schedules": household.schedules.create(word=word, at="08:00"),
         "sessions": household.practicesessions.create(word=word, listener=listener),
@@ -96,7 +109,7 @@ def things(api, owner, housemate, household, bird, word, judged, make_reference)
         "prompts": Prompt.objects.create(word=word, voice=voice, status="done", **sound),
         "members": housemate,
         "invitations": invite(household=household, by=owner, email="guest@example.com")[0],
-        "devices": Device.objects.get(token__user=owner),
+        "devices": device,
         "feedback": Feedback.objects.create(
             clip=clip, right=True, outcome="mimic", words=[word.key], note="A private note"
         ),

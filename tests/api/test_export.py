@@ -10,6 +10,7 @@ from buddybird.accounts.erasure import erase_bird, erase_household
 from buddybird.accounts.members import remove_member
 from buddybird.api import export
 from buddybird.households.models import Clip
+from buddybird.ops.stored_files import tables
 
 PATH = "/api/v1/household/export/"
 
@@ -79,3 +80,21 @@ def test_only_an_owners_export_holds_the_invitations(api, housemate, client_for)
 
     assert [row["email"] for row in table(owners, "invitations")] == ["guest@example.com"]
     assert not [name for name in housemates.namelist() if b"guest@" in housemates.read(name)]
+
+
+def test_the_export_holds_everything_and_erasure_leaves_nothing(api, things, household):
+    archive = opened(api.get(PATH).streaming_content)
+    text = "".join(archive.read(name).decode() for name in archive.namelist() if name.endswith(".jsonl"))
+    assert {name for name, thing in things.items() if str(thing.id) not in text} == {"devices"}
+    [clip] = table(archive, "clips")
+    assert clip["matches"][0]["favourite"] and clip["answers"][0]["said"] == "noise"
+    assert table(archive, "learning")[0]["kind"] == "first_word"
+    assert [row["by"] for row in table(archive, "notifications")] == ["push", "mail"]
+
+    erase_household(household)
+
+    left = {model._meta.label for model in tables() if model._base_manager.exists()}
+    assert {label for label in left if not label.startswith(("api.", "auth.", "contenttypes.", "registry."))} == {
+        *("households.User", "knox.AuthToken"),  # Its members keep their accounts.
+        "voices.Voice",
+    }

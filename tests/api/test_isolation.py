@@ -21,7 +21,7 @@ PUBLIC = {"species/": 200, "listener/pair/": 400} | {
 # What a newcomer's request gets, less those that name another household's row (404) and the other reads (200).
 OWN_AFFAIRS = {
     201: ["post birds/", "post words/"],
-    200: ["patch household/", "patch practice/quiet-hours/"],
+    200: ["patch household/", "patch practice/quiet-hours/", "patch account/notifications/"],
     204: ["post auth/logout/", "post household/delete/", "post account/delete/"],
     400: [
         *(
@@ -30,7 +30,7 @@ OWN_AFFAIRS = {
         ),
         *("post clips/", "post clips/batch/", "post household/invitations/", "post household/join/"),
         *("post listeners/", "post listener/pair/", "post playbacks/"),
-        *("post practice/sessions/", "post practice/schedules/"),
+        *("post practice/sessions/", "post practice/schedules/", "post recordings/", "post account/push/"),
     ],
     409: ["post household/"],
 }
@@ -62,7 +62,11 @@ def call(routes, things):
         body = {"name": "Taken", "text": "taken", "role": "owner", "kept": True, "right": False, "password": PASSWORD}
         body |= {"audio": as_file(tone()), "bird": things["birds"].id}
         body = {name: value for name, value in body.items() if name in routes[method, path]} | more
-        return client.get(url) if method == "get" else getattr(client, method)(url, body)
+        return (
+            client.get(url, {"seconds": 0} if path == "live/" else None)
+            if method == "get"
+            else getattr(client, method)(url, body)
+        )
 
     return send
 
@@ -102,10 +106,11 @@ def test_a_housemate_reads_everything_but_the_invitations(routes, call, client_f
 
 def test_an_outsider_walks_every_route_and_neither_sees_nor_changes_anything(routes, call, things, client_for):
     def stored():
-        return serializers.serialize("json", [type(thing).objects.get(pk=thing.pk) for thing in things.values()])
+        return serializers.serialize("json", [type(thing).objects.get(pk=thing.pk) for thing in rows.values()])
 
+    rows = {name: thing for name, thing in things.items() if name != "parts"}
     before = stored()
-    secrets = [*(str(thing.pk) for name, thing in things.items() if name != "feedback"), "Kiwi", "안녕", "private"]
+    secrets = [*(str(thing.pk) for name, thing in rows.items() if name != "feedback"), "Kiwi", "안녕", "private"]
     own = {route: status for status, each in OWN_AFFAIRS.items() for route in each}
 
     for number, (method, path) in enumerate(routes):
