@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, parsers, serializers
+from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -69,7 +69,6 @@ class PushSubscriptionViewSet(mixins.ListModelMixin, mixins.DestroyModelMixin, H
     """Your devices that get Web Push messages. One that signs out gets no more."""
 
     household_path = "member__household"
-    parser_classes = [parsers.JSONParser]
     queryset = PushSubscription.objects.all()
     serializer_class = PushSubscriptionSerializer
 
