@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from buddybird.accounts.consent import research_withdrawn
 from buddybird.households.models import Household
+from evaluation.datasets.tidying import tidy_datasets
 from evaluation.jobs.forgetting import follow_erasure
 from evaluation.models import Dataset, Feature, Item, Job
 
@@ -42,6 +43,7 @@ def delete_dataset(*, dataset: Dataset) -> None:
 def tidy() -> None:
     """Drop items whose audio or consent is gone, features that are old or in no dataset, and what reports knew."""
     Item.objects.withdrawn().delete()
+    tidy_datasets()
     unheld = Q(clip__dataset_items=None, reference__dataset_items=None)
     Feature.objects.filter(unheld | Q(created_at__lt=timezone.now() - FEATURES_KEPT)).delete()
     follow_erasure(Job.objects.all())

@@ -13,7 +13,7 @@ _READING = {
 GROUPS = {
     "Researchers": {
         "evaluation": f"{_READING['evaluation']} add_job change_job add_dataset",
-        "registry": f"{_READING['registry']} add_thresholdpolicy",
+        "registry": f"{_READING['registry']} add_thresholdpolicy add_modelversion",
         "households": "view_clip view_label view_reference",
         "voices": "view_voice",
     },

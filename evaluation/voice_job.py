@@ -17,7 +17,7 @@ from buddybird.voices.assessment.study import HELD_OUT, PHRASE, VOCODED, Study
 from buddybird.voices.catalogue import keep_sample, recordings_of, synthesiser_of
 from buddybird.voices.models import HeldOutSet
 from evaluation.jobs.work import Step, Work
-from evaluation.study.report import Block, Cell, Report, audio, figure, note, table
+from evaluation.study.report import Block, Cell, Report, audio, figure, finding, note, table
 from evaluation.study.report import phrase as _
 
 FIGURES = {
@@ -56,7 +56,7 @@ class VoiceStudy(Work):
         return {"rows": np.array([json.dumps({"hearing": asdict(hearing), "samples": kept})])}
 
     def report(self, progress: Progress) -> Report:
-        summary, details = [], []
+        summary, details, passed = [], [], []
         for version in self._versions():
             rows = [json.loads(row) for row in self.outputs("hear", version=version.id)["rows"]]
             hearings = [Hearing(**row["hearing"]) for row in rows]
@@ -64,6 +64,7 @@ class VoiceStudy(Work):
                 if alike := [hearing for hearing in hearings if hearing.own_language == own_language]:
                     label = _("%(version)s, %(languages)s", version=str(version), languages=name)
                     summary.append([label, *_means(alike), f"{sum(each.passed for each in alike)}/{len(alike)}"])
+            passed += [hearing.passed for hearing in hearings]
             details += [_voices_table(version, hearings), _samples_table(version, hearings, rows)]
         method = _(
             "CER is the percentage of letters that %(recogniser)s mishears, in texts that the voice was not trained on."
@@ -76,7 +77,13 @@ class VoiceStudy(Work):
             "Held-out figures need a corpus and a RAD-MMM version. Similarity also needs the voice-training extra."
         )
         columns = [_("Version"), *(title for title, _style in FIGURES.values()), _("Passed")]
-        return [note(method, needs), table("voices", _("Within and across languages"), columns, summary), *details]
+        found = finding(_("Voices that passed: %(passed)s of %(all)s.", passed=sum(passed), all=len(passed)))
+        return [
+            found,
+            note(method, needs),
+            table("voices", _("Within and across languages"), columns, summary),
+            *details,
+        ]
 
     def _versions(self) -> list[ModelVersion]:
         return list(ModelVersion.objects.filter(id__in=self.params["versions"]).order_by("id"))

@@ -1,27 +1,23 @@
 """A candidate judges live clips after the live version has, and changes nothing that owners see."""
 
-import logging
-import time
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 
-from buddybird.common.outages import OUTAGES
 from buddybird.deployment.promotion import check_servable
 from buddybird.households.models import Clip, Outcome
 from buddybird.pipeline.detect import detect
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.publish import add_result, record
-from buddybird.registry.loading import LoadedModels, deployed_points, load_models
+from buddybird.registry.loading import deployed_points, load_models
 from buddybird.registry.models import Deployment, Kind, OperatingPoint
-
-logger = logging.getLogger(__name__)
 
 # A shadow that falls further behind than this skips clips, and so its search stays short.
 LONGEST_LAG = timedelta(hours=1)
-CLIPS_A_LOOK = 20
+# A candidate that fails on so many clips in a row may be killing the worker, which has jobs to do.
+MOST_FAILURES = 3
 
 
 def start_shadow(point: OperatingPoint) -> None:
@@ -44,48 +40,42 @@ def shadow_results() -> QuerySet[Result]:
     return Result.objects.filter(state=Result.State.SHADOW, created_at__gte=since) if since else Result.objects.none()
 
 
-def run_shadow(seconds: float) -> bool:
-    """Judge clips for about `seconds`. True if it stopped only because the time was up."""
-    deadline = time.monotonic() + seconds
-    while since := shadow_since():
-        judged = Result.objects.filter(
-            ~Exists(Result.objects.filter(clip=OuterRef("clip"), state=Result.State.SHADOW, created_at__gte=since)),
-            state=Result.State.CURRENT,
-            created_at__gte=max(since, timezone.now() - LONGEST_LAG),
-            gate__isnull=False,
-        )
-        waiting = list(judged.exclude(clip__audio="").select_related("clip").order_by("created_at")[:CLIPS_A_LOOK])
-        if not waiting:
-            break
-        points = deployed_points() | deployed_points(Deployment.Role.SHADOW)
-        loaded = load_models(points[Kind.GATE], points[Kind.JUDGE])
-        for live in waiting:
-            _judge_in_shadow(live, loaded, since)
-            if time.monotonic() > deadline:
-                return True
-    return False
+def has_given_up() -> bool:
+    latest = shadow_results().order_by("-created_at").values_list("outcome", flat=True)[:MOST_FAILURES]
+    return list(latest) == [Outcome.FAILED] * MOST_FAILURES
 
 
-def _judge_in_shadow(live: Result, loaded: LoadedModels, since: datetime) -> None:
-    clip, detection, failure = live.clip, None, ""
-    try:
-        detection = detect(clip, loaded)
-    except OUTAGES:
-        raise
-    except Exception as error:
-        logger.exception("The shadow failed on clip %s", clip.id)
-        failure = f"{type(error).__name__}: {error}"
+def awaiting_shadow(since: datetime) -> QuerySet[Result]:
+    """Live results, the oldest first."""
+    judged = Result.objects.filter(
+        ~Exists(Result.objects.filter(clip=OuterRef("clip"), state=Result.State.SHADOW, created_at__gte=since)),
+        state=Result.State.CURRENT,
+        created_at__gte=max(since, timezone.now() - LONGEST_LAG),
+        gate__isnull=False,
+    )
+    return judged.exclude(clip__audio="").select_related("clip").order_by("created_at")
+
+
+def judge_in_shadow(live: Result, since: datetime) -> None:
+    points = deployed_points() | deployed_points(Deployment.Role.SHADOW)
+    detection = detect(live.clip, load_models(points[Kind.GATE], points[Kind.JUDGE]))
+    said = (detection.verdict.outcome, {match.word for match in detection.verdict.matches})
     with transaction.atomic():
-        # The clip may have been deleted, or taken by another worker.
-        if not Clip.objects.select_for_update().filter(id=clip.id).exists():
-            return
-        if shadow_since() != since or shadow_results().filter(clip=clip).exists():
-            return
-        if not detection:
-            add_result(clip, state=Result.State.SHADOW, outcome=Outcome.FAILED, error=failure, disagrees=True)
-            return
-        said = (detection.verdict.outcome, {match.word for match in detection.verdict.matches})
-        record(clip, detection, state=Result.State.SHADOW, disagrees=said != (live.outcome, set(praised_words(live))))
+        if _is_wanted(live.clip, since):
+            disagrees = said != (live.outcome, set(praised_words(live)))
+            record(live.clip, detection, state=Result.State.SHADOW, disagrees=disagrees)
+
+
+@transaction.atomic
+def record_shadow_failure(clip: Clip, since: datetime, error: str) -> None:
+    if _is_wanted(clip, since):
+        add_result(clip, state=Result.State.SHADOW, outcome=Outcome.FAILED, error=error, disagrees=True)
+
+
+def _is_wanted(clip: Clip, since: datetime) -> bool:
+    """The clip may have been deleted or taken by another worker, and the shadow stopped."""
+    exists = Clip.objects.select_for_update().filter(id=clip.id).exists()
+    return exists and shadow_since() == since and not shadow_results().filter(clip=clip).exists()
 
 
 def praised_words(result: Result) -> list[str]:

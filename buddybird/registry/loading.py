@@ -38,14 +38,19 @@ def load_judge(version: ModelVersion) -> LoadedJudge:
     return LoadedJudge(version, Judge(version.spec, arrays_of(version)))
 
 
-def operating_point(*, version: ModelVersion, policy: ThresholdPolicy) -> OperatingPoint:
-    """The version's thresholds under the policy, derived from its held-out scores the first time."""
+def operating_point(
+    *, version: ModelVersion, policy: ThresholdPolicy, thresholds: Thresholds | None = None
+) -> OperatingPoint:
+    """The version's thresholds under the policy. The first time, they are given or come from its held-out scores."""
     if version.kind != policy.kind:
         raise ValueError(f"{policy} is a policy for a {policy.kind}, not for a {version.kind}.")
     if known := OperatingPoint.objects.filter(version=version, policy=policy).first():
         return known
-    model = load_gate(version) if version.kind == Kind.GATE else load_judge(version).model
-    thresholds = model.thresholds(policy.caps)
+    if not thresholds:
+        if policy.hourly_cap is not None:
+            raise ValueError(f"{policy} caps false matches an hour, so its thresholds must be set on long recordings.")
+        model = load_gate(version) if version.kind == Kind.GATE else load_judge(version).model
+        thresholds = model.thresholds(policy.caps)
     derived = {"values": thresholds.values, "plain": thresholds.plain, "proven": thresholds.proven}
     return OperatingPoint.objects.get_or_create(version=version, policy=policy, defaults=derived)[0]
 

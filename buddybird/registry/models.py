@@ -1,9 +1,18 @@
+import hashlib
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.immutable import WrittenOnce
+
+HOURLY_CAP = "false_matches_an_hour"
+
+
+def name_digest(household: str) -> str:
+    """Stands for a household's name in a version, which outlives the household."""
+    return hashlib.sha256(household.encode()).hexdigest()[:16]
 
 
 class Kind(models.TextChoices):
@@ -23,6 +32,8 @@ class ModelVersion(WrittenOnce):
     spec = models.JSONField(_("specification"))
     arrays = models.FileField(_("arrays"), upload_to="versions", blank=True, max_length=200)
     digest = models.CharField(max_length=64, unique=True, editable=False)  # Of the kind, the spec and the arrays.
+    # For one that came as a file: the `name_digest` of each household that it was fitted on.
+    fitted_on = models.JSONField(default=list, db_default=models.Value([], models.JSONField()), editable=False)
     note = models.TextField(_("note"), blank=True)
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("made by")
@@ -55,6 +66,11 @@ class ThresholdPolicy(WrittenOnce):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def hourly_cap(self) -> float | None:
+        """On false matches. Only a job can set thresholds for it, since that takes long recordings."""
+        return self.caps.get(HOURLY_CAP)
 
 
 class OperatingPoint(WrittenOnce):

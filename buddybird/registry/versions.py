@@ -35,7 +35,7 @@ def register_version(*, kind: str, model: Storable, **fields: Any) -> ModelVersi
         return known
     version = ModelVersion(
         kind=kind,
-        title=model.title,
+        title=model.title[:200],
         licence=model.licence,
         servable=model.servable,
         calibrated=model.calibrated,

@@ -39,7 +39,9 @@ def draw(chart: Block) -> bytes:
         axes = figure.subplots()
         {"intervals": _intervals, "lines": _lines}[chart["shape"]](axes, chart)
         axes.set_xlabel(_said(chart["x"]))
-        figure.legend(loc="outside lower center", ncols=4 if chart["shape"] == "intervals" else 3)
+        figure.legend(
+            loc="outside lower center", ncols=4 if chart["shape"] == "intervals" else 2 if chart.get("shares") else 3
+        )
         figure.savefig(out := io.BytesIO(), format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
     return out.getvalue()
 
@@ -61,12 +63,17 @@ def _intervals(axes: "Axes", chart: Block) -> None:
 
 
 def _lines(axes: "Axes", chart: Block) -> None:
-    """Takes `y`, and `lines` as `report.line` makes them; optionally `marks` of that form, `log_x` and `filled`."""
+    """Takes `y`, and `lines` as `report.line` makes them; optionally `marks` of that form.
+
+    A line's `low` and `high` are a band. `log_x`, `filled`, `ticks` and `shares` (on the y axis) change the look.
+    """
     for index, line in enumerate(chart["lines"]):
         colour, style = COLOURS[index % len(COLOURS)], "steps-mid" if chart.get("filled") else "default"
         axes.plot(line["x"], line["y"], color=colour, drawstyle=style, label=_said(line["label"]))
         if chart.get("filled"):
             axes.fill_between(line["x"], line["y"], color=colour, alpha=0.15, step="mid")
+        if "low" in line:
+            axes.fill_between(line["x"], line["low"], line["high"], color=colour, alpha=0.15, linewidth=0)
     for index, mark in enumerate(chart.get("marks", ())):
         look: dict[str, Any] = {"color": "black", "fillstyle": "none", "markersize": 6 + 1.5 * index, "clip_on": False}
         axes.plot(mark["x"], mark["y"], MARKERS[index % len(MARKERS)], label=_said(mark["label"]), **look)
@@ -75,6 +82,11 @@ def _lines(axes: "Axes", chart: Block) -> None:
         axes.set_xscale("symlog", linthresh=0.01, linscale=0.5)
         axes.set_xticks([0, 0.01, 0.02, 0.05, 0.1, 0.3, 1], ["0", "1%", "2%", "5%", "10%", "30%", "100%"])
         axes.set_xlim(0, 1)
+    if chart.get("shares"):
+        axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"])
+        axes.set(xlim=(0, max(1, axes.get_xlim()[1])), ylim=(0, 1.02))
+    if "ticks" in chart:
+        axes.set_xticks(chart["ticks"])
     axes.set_ylabel(_said(chart["y"]))
 
 

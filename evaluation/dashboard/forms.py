@@ -7,12 +7,13 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from buddybird.common.spelling import word_key
+from buddybird.common.refusal import Refusal
 from buddybird.encoders.presets import PRESETS, parse_encoder
 from buddybird.households.models import User
 from buddybird.registry.loading import deployed_points
 from buddybird.registry.models import Kind, ModelVersion, ThresholdPolicy
-from evaluation.jobs.queue import start_job
+from evaluation.datasets.species import species_named
+from evaluation.jobs.queue import start_job_once
 from evaluation.models import Dataset, Job, Side
 from gating.embedders import DEFAULT_EMBEDDER, EMBEDDERS
 from gating.policies import DEFAULT_GATE_POLICY
@@ -21,6 +22,7 @@ from judging.scorers import SCORER_TITLES
 
 Described = tuple[str, dict[str, Any]]
 
+DEFAULT_TUNING_STEPS = 500
 UNSPLIT = forms.BooleanField(
     label=_("Use all data unsplit"), required=False, help_text=_("As the study did. Such a job cannot promote.")
 )
@@ -64,7 +66,7 @@ class JobForm(forms.Form):
     def start(self, kind: str, by: User) -> Job:
         title, params = self.describe()
         dataset, unsplit = self.cleaned_data.get("dataset"), self.cleaned_data.get("unsplit", False)
-        return start_job(kind=kind, title=title, params=params, dataset=dataset, unsplit=unsplit, by=by)
+        return start_job_once(kind=kind, title=title[:300], params=params, dataset=dataset, unsplit=unsplit, by=by)
 
 
 class DatasetJobForm(JobForm):
@@ -77,10 +79,19 @@ class DatasetJobForm(JobForm):
     needs_dev = True
 
     def clean(self) -> None:
-        if (dataset := self.cleaned_data.get("dataset")) and not self.cleaned_data.get("unsplit"):
-            sides = set(dataset.items.held().exclude(clip=None).order_by().values_list("side", flat=True).distinct())
-            if Side.TEST not in sides or (self.needs_dev and Side.DEV not in sides):
-                self.add_error("dataset", gettext("This job needs a split, but one side of the dataset has no clips."))
+        if not (dataset := self.cleaned_data.get("dataset")):
+            return
+        is_split = not self.cleaned_data.get("unsplit")
+        clips = set(dataset.items.held().exclude(clip=None).order_by().values_list("side", flat=True).distinct())
+        long = set(dataset.recordings.held().order_by().values_list("side", flat=True).distinct())
+        if is_split and (Side.TEST not in clips | long or (self.needs_dev and Side.DEV not in clips)):
+            self.add_error("dataset", gettext("This job needs a split, but one side of the dataset has no clips."))
+        policy, version = self.cleaned_data.get("policy"), self.cleaned_data.get("version")
+        if policy and policy.hourly_cap is not None:
+            needed = {Side.TEST} if version and version.points.filter(policy=policy).exists() else set(Side.values)
+            if not (needed <= long if is_split else long):
+                reason = gettext("This policy caps false matches an hour, which takes long recordings on both sides.")
+                self.add_error("policy", reason)
 
 
 class JudgeStudyForm(DatasetJobForm):
@@ -105,9 +116,10 @@ class JudgeStudyForm(DatasetJobForm):
     def clean_without_species(self) -> list[str]:
         names = [name.strip() for name in self.cleaned_data["without_species"].split(",") if name.strip()]
         if names and (dataset := self.cleaned_data.get("dataset")):
-            known = set(dataset.items.exclude(species="").values_list("species", flat=True))
-            if {*map(word_key, names)} - {*map(word_key, known)}:
-                raise forms.ValidationError(gettext("The dataset's species are: %s.") % ", ".join(sorted(known)))
+            try:
+                return species_named(dataset, names)
+            except Refusal as refusal:
+                raise forms.ValidationError(str(refusal)) from refusal
         return names
 
     def describe(self) -> Described:
@@ -127,6 +139,21 @@ class LearningForm(DatasetJobForm):
     def describe(self) -> Described:
         encoder, scorer, policy = (self.cleaned_data[name] for name in ("encoder", "scorer", "policy"))
         return f"{encoder}, {scorer.upper()}, {policy}", {"encoder": encoder, "scorer": scorer, "policy": policy.pk}
+
+
+class TuningForm(DatasetJobForm):
+    steps = forms.IntegerField(
+        label=_("Training steps"),
+        initial=DEFAULT_TUNING_STEPS,
+        min_value=1,
+        max_value=100_000,
+        help_text=_("After a restart, it goes on from where it was."),
+    )
+    policy = policy_field(Kind.JUDGE, DEFAULT_JUDGE_POLICY)
+
+    def describe(self) -> Described:
+        steps, policy = self.cleaned_data["steps"], self.cleaned_data["policy"]
+        return f"{steps} steps, {policy}", {"steps": steps, "policy": policy.pk}
 
 
 class GateStudyForm(DatasetJobForm):
@@ -175,7 +202,9 @@ class ComparisonForm(DatasetJobForm):
         version, policy = self.cleaned_data.get("version"), self.cleaned_data["policy"]
         if version and policy and policy.kind != version.kind:
             raise forms.ValidationError(gettext("A gate takes a gate's policy, and a judge a judge's."))
-        return policy or (version and deployed_points()[version.kind].policy)
+        if version and version.kind not in (live := deployed_points()):
+            raise forms.ValidationError(gettext("Nothing is live yet. Run “buddybird prepare” first."))
+        return policy or (version and live[version.kind].policy)
 
     def describe(self) -> Described:
         version, policy = self.cleaned_data["version"], self.cleaned_data["policy"]

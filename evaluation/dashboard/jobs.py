@@ -15,14 +15,15 @@ from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.refusal import Refusal
 from buddybird.common.spreadsheets import write_rows
+from buddybird.registry.models import Deployment
 from evaluation.dashboard.charts import draw
 from evaluation.dashboard.pages import PROMOTE, DashboardAdmin, user_of
-from evaluation.dashboard.showing import shown_report, side_by_side
+from evaluation.dashboard.showing import named_versions, shown_report, side_by_side, with_versions
 from evaluation.jobs.forgetting import forget_erased
 from evaluation.jobs.kinds import KINDS
-from evaluation.jobs.queue import cancel_job, start_job
+from evaluation.jobs.queue import cancel_job, start_job_once
 from evaluation.models import Item, Job
-from evaluation.study.report import as_json, as_rows, spoken
+from evaluation.study.report import as_json, as_rows, find_table, spoken, written
 
 VIEW, START, CANCEL = (f"evaluation.{action}_job" for action in ("view", "add", "change"))
 
@@ -86,6 +87,8 @@ class JobAdmin(DashboardAdmin):
         forget_erased(job)
         context = {"job": job, "original": job, "title": str(job), "progress": progress_of(job)}
         context |= {"report": shown_report(job), "may_cancel": self._may_cancel(request, job)}
+        context |= {"finding": _finding(job), "versions": [spoken(each, gettext) for each in named_versions(job)]}
+        context["form_url"] = _form_url(job)
         if "worse" in job.findings:
             context |= {"obstacle": _obstacle(job), "worse": [spoken(name, gettext) for name in job.findings["worse"]]}
         return self.page(request, "job", erased=job.dataset.erased() if job.dataset else 0, **context)
@@ -105,7 +108,8 @@ class JobAdmin(DashboardAdmin):
             forget_erased(job)
         mixed = len({(job.dataset_id, job.unsplit, job.size) for job in jobs if job.report}) > 1
         title = gettext("Jobs side by side")
-        return self.page(request, "compare", jobs=jobs, mixed=mixed, tables=list(side_by_side(jobs)), title=title)
+        named = [(job, [spoken(each, gettext) for each in named_versions(job)]) for job in jobs]
+        return self.page(request, "compare", jobs=named, mixed=mixed, tables=list(side_by_side(jobs)), title=title)
 
     def progress(self, request: HttpRequest, pk: int) -> HttpResponse:
         return JsonResponse(progress_of(get_object_or_404(Job.objects.defer("report"), pk=pk)))
@@ -114,12 +118,12 @@ class JobAdmin(DashboardAdmin):
         job = _finished(pk)
         headers = {"Content-Disposition": f'attachment; filename="job-{job.pk}.{form}"'}
         if form == "csv":
-            content = write_rows(as_rows(job.report)).encode("utf-8-sig")
+            content = write_rows(as_rows(with_versions(job))).encode("utf-8-sig")
             return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
         if form != "json":
             raise Http404
         about = {"job": job.pk, "kind": job.kind, "dataset": str(job.dataset or ""), "params": job.params}
-        return JsonResponse(about | {"unsplit": job.unsplit, "report": as_json(job.report)}, headers=headers)
+        return JsonResponse(about | {"unsplit": job.unsplit, "report": as_json(with_versions(job))}, headers=headers)
 
     def chart(self, request: HttpRequest, pk: int, block: int) -> HttpResponse:
         _part(report := _finished(pk).report, block, "shape")
@@ -135,7 +139,7 @@ class JobAdmin(DashboardAdmin):
             "clips",
             original=job,
             title=f"{spoken(table['rows'][row][0], gettext)} · {spoken(table['title'], gettext)}",
-            clips=[(held[int(key)], score) for key, score in scores.items() if int(key) in held],
+            clips=[(held[int(key)], written(score)) for key, score in scores.items() if int(key) in held],
             erased=job.dataset.erased() if job.dataset else 0,
         )
 
@@ -148,9 +152,10 @@ class JobAdmin(DashboardAdmin):
         return job_url(pk)
 
     def run_again(self, request: HttpRequest, pk: int) -> str:
-        job = get_object_or_404(Job, pk=pk, dataset__isnull=False)
+        if not (job := get_object_or_404(Job, pk=pk)).may_run_again:
+            raise Refusal("not_repeatable", gettext("This job cannot be run again."))
         same = {name: getattr(job, name) for name in ("kind", "title", "dataset", "unsplit", "params")}
-        return job_url(start_job(by=user_of(request), **same).pk)
+        return job_url(start_job_once(by=user_of(request), **same).pk)
 
     def promote(self, request: HttpRequest, pk: int) -> str:
         from evaluation.jobs.promoting import promote  # It brings Celery, which most commands need not import.
@@ -175,6 +180,27 @@ def _finished(pk: int) -> Job:
     job = get_object_or_404(Job, pk=pk, state=Job.State.DONE)
     forget_erased(job)
     return job
+
+
+def _finding(job: Job) -> str:
+    """A promotion's is as of now, since a rollback or another promotion may have undone it."""
+    if job.kind == "promote" and job.state == Job.State.DONE and job.candidate:
+        live = Deployment.objects.get(kind=job.candidate.version.kind, role=Deployment.Role.LIVE).point
+        if live == job.candidate:
+            return gettext("Now live: %(name)s.") % {"name": live}
+        return gettext("It went live, but is not live any more. In its place is %(name)s.") % {"name": live}
+    found = find_table(job.report, "finding")
+    return spoken(found["sentences"][0], gettext) if found else ""
+
+
+def _form_url(job: Job) -> str:
+    """The form that started it, as it was filled in."""
+    if not (job.dataset_id and KINDS[job.kind].form):
+        return ""
+    given = {"dataset": job.dataset_id, "unsplit": job.unsplit, **job.params}
+    # An empty value leaves a box unticked.
+    query = {name: ", ".join(value) if isinstance(value, list) else value or "" for name, value in given.items()}
+    return reverse("admin:evaluation_job_start", args=[job.kind], query=query)
 
 
 def _obstacle(job: Job) -> Refusal | None:

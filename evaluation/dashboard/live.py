@@ -11,13 +11,17 @@ from django.urls import URLPattern, reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from buddybird.common.admin import seconds_between
 from buddybird.common.refusal import Refusal
+from buddybird.engine.results import REASONS
 from buddybird.pipeline.models import Result
 from buddybird.registry.models import Deployment, Kind, OperatingPoint, Promotion
+from buddybird.review.listening import consented
 from evaluation.dashboard.pages import PROMOTE, DashboardAdmin, user_of
 from evaluation.models import LiveModel
 
 LISTED = 50
+VIEW = "registry.view_deployment"
 
 
 def live_url(**_arguments: Any) -> str:
@@ -29,13 +33,14 @@ class LiveAdmin(DashboardAdmin):
     """The pipeline's services bring Celery, which most commands need not import, so each view imports its own."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return request.user.has_perm("registry.view_deployment")
+        return request.user.has_perm(VIEW)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
     def get_urls(self) -> list[URLPattern]:
         return [
+            self.route("disagreement/<int:pk>/", self.disagreement, VIEW),
             self.button("roll-back/<int:point>/", self.roll_back, PROMOTE, live_url),
             self.button("stop-shadow/<slug:kind>/", self.stop_shadow, PROMOTE, live_url),
             self.button("judge-again/", self.judge_again, PROMOTE, live_url),
@@ -47,7 +52,7 @@ class LiveAdmin(DashboardAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         from buddybird.deployment.promotion import previous_point
-        from buddybird.deployment.shadow import praised_words, shadow_results
+        from buddybird.deployment.shadow import has_given_up, praised_words, shadow_results
 
         if not self.has_view_permission(request):
             raise PermissionDenied
@@ -66,10 +71,27 @@ class LiveAdmin(DashboardAdmin):
             title=_("Live models"),
             live=[(row, previous_point(row.kind)) for row in deployed.filter(role=Deployment.Role.LIVE)],
             shadows=deployed.filter(role=Deployment.Role.SHADOW),
+            has_given_up=has_given_up(),
             shadowed=shadow_results().count(),
             differing=differing.count(),
             disagreements=[(result, said(served.get(result.clip_id)), said(result)) for result in latest],
             log=Promotion.objects.select_related("by", "point__version", "point__policy").order_by("-id")[:LISTED],
+        )
+
+    def disagreement(self, request: HttpRequest, pk: int) -> HttpResponse:
+        """Promoters may read both verdicts. Hearing the clip takes the reviewers' permission, and consent."""
+        shadow = get_object_or_404(Result, pk=pk, state=Result.State.SHADOW)
+        clip = shadow.clip
+        sides = {_("Live"): clip.results.filter(state=Result.State.CURRENT).first(), _("Candidate"): shadow}
+        return self.page(
+            request,
+            "disagreement",
+            title=_("A disagreement"),
+            clip=clip,
+            may_hear=request.user.has_perm("households.view_clip") and clip.audio and consented(clip),
+            sides=[
+                (name, result, _why(result.reason), _utterances(result)) for name, result in sides.items() if result
+            ],
         )
 
     def roll_back(self, request: HttpRequest, point: int) -> str:
@@ -96,3 +118,20 @@ class LiveAdmin(DashboardAdmin):
         count = judge_outdated_again(days=days)
         messages.success(request, ngettext("%d clip was queued.", "%d clips were queued.", count) % count)
         return live_url()
+
+
+def _why(reason: str) -> str:
+    return _(REASONS[reason]) if reason in REASONS else ""
+
+
+def _utterances(result: Result) -> list[dict[str, Any]]:
+    decisions = {"match": _("match"), "maybe": _("maybe"), "miss": _("miss")}
+    return [
+        {
+            "said": each,
+            "decision": decisions[each.decision],
+            "why": _why(each.reason),
+            "when": seconds_between(each.start, each.end),
+        }
+        for each in (result.judgement.utterances if result.judgement else ())
+    ]

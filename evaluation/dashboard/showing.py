@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils.translation import gettext
 
 from evaluation.models import Job
-from evaluation.study.report import Block, Cell, figure_parts, spoken
+from evaluation.study.report import Block, Cell, Report, figure_parts, note, spoken
+from evaluation.study.report import phrase as _
 
 
 def shown_cell(cell: Cell) -> dict[str, Any]:
@@ -28,8 +29,26 @@ def shown_table(block: Block) -> dict[str, Any]:
 
 def shown_report(job: Job) -> list[tuple[str, list[dict[str, Any]]]]:
     """Runs of blocks of one type, since neighbouring charts share a row."""
-    blocks = (_shown_block(job, number, block) for number, block in enumerate(job.report) if block.get("rows") != [])
+    if job.kind == "promote":
+        return []
+    wanted = (
+        (n, block) for n, block in enumerate(job.report) if block.get("rows") != [] and block.get("name") != "finding"
+    )
+    blocks = (_shown_block(job, number, block) for number, block in wanted)
     return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: block["type"])]
+
+
+def named_versions(job: Job) -> list[Cell]:
+    """What the report's “Live” and “Candidate” stand for."""
+    if not job.measured_live:
+        return []
+    live = _("“Live” was %(gate)s, with %(judge)s.", gate=str(job.live_gate), judge=str(job.live_judge))
+    return [_("The candidate is %(name)s.", name=str(job.candidate)), live] if job.candidate else [live]
+
+
+def with_versions(job: Job) -> Report:
+    """The report for a download, which must stand alone."""
+    return [*job.report[:1], note(*names), *job.report[1:]] if (names := named_versions(job)) else job.report
 
 
 def side_by_side(jobs: Sequence[Job]) -> Iterator[dict[str, Any]]:

@@ -15,11 +15,12 @@ from evaluation.datasets.features import stored_features
 from evaluation.jobs.comparing import ComparisonWork
 from evaluation.jobs.stored_models import CANDIDATE, LIVE
 from evaluation.jobs.work import Step
+from evaluation.study.findings import protocol_finding
 from evaluation.study.gate_tables import protocol_tables
 from evaluation.study.items import Measures
 from evaluation.study.judge_tables import about_data
 from evaluation.study.protocols import PROTOCOLS, OutOfFold, cross_validate
-from evaluation.study.report import Report, figure, note
+from evaluation.study.report import PRECISE, Report, figure, note
 from evaluation.study.report import phrase as _
 from gating.embedders import Embedder
 from gating.fitting import check_fittable, fit_gate, gate_from, inner_c
@@ -79,10 +80,11 @@ class GateStudy(ComparisonWork):
             "The study's probe on %(embedder)s, over %(count)s clips. Inner cross-validation chose C = %(c)s.",
             embedder=self.embedder.name,
             count=len(self.dev.clips),
-            c=figure(self._c, ".4g"),
+            c=figure(self._c, PRECISE),
         )
         title = _("Cross-validation") if self.job.unsplit else _("Cross-validation on the dev side")
-        return [*report, note(about, title=title), *protocol_tables(Measures(self.dev), results, caps, chosen)]
+        report += [note(about, title=title), *protocol_tables(Measures(self.dev), results, caps, chosen)]
+        return [protocol_finding(report, self.embedder.name), *report] if self.job.unsplit else report
 
     @property
     def _c(self) -> float:

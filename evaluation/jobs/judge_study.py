@@ -15,6 +15,8 @@ from evaluation.datasets.features import stored_features
 from evaluation.jobs.stored_models import LIVE, StoredModelsWork
 from evaluation.jobs.work import Step
 from evaluation.study.adoption import Contender, adopt
+from evaluation.study.event_tables import event_blocks
+from evaluation.study.findings import adoption_finding
 from evaluation.study.hardware import use_gpu_if_any
 from evaluation.study.items import Measures
 from evaluation.study.judge_charts import comparison_charts, run_charts
@@ -42,6 +44,8 @@ class JudgeStudy(StoredModelsWork):
         return by_preset
 
     def plan(self) -> Iterator[Step]:
+        if not self.test.clips:
+            raise ValueError("The published recipe needs clips, or labels with a start and an end.")
         for preset, encoders in self.layers.items():
             # A model that will not load should stop the job now, and not after all the others.
             max(encoders, key=lambda encoder: encoder.layer).encode(np.zeros(SAMPLE_RATE, np.float32))
@@ -88,11 +92,13 @@ class JudgeStudy(StoredModelsWork):
         runs = [*recipes, *served]
         adopted, reasons = adopt([self._contender(encoder, recipes) for encoder in self.chosen.values()])
         self.job.findings = {"adopted": adopted}
-        report = [about_data(self.test.entries), self.about_split(), note(*reasons, title=_("The adoption rule"))]
+        headline = next((run for run in recipes[::-1] if run.encoder == adopted), recipes[-1])
+        report = [adoption_finding(measures, headline, adopted), about_data(self.test.entries), self.about_split()]
+        report.append(note(*reasons, title=_("The adoption rule")))
         report += [*comparison_charts(measures, runs), *judge_tables(measures, runs), *self._layer_table()]
         if served:
+            report += event_blocks([(run.label, self.events_of(run)) for run in served])
             report += threshold_tables(measures, served, self.random_share())
-        headline = next((run for run in recipes[::-1] if run.encoder == adopted), recipes[-1])
         for run in (headline, *served):
             report += run_charts(measures, run)
         if served:

@@ -17,6 +17,7 @@ class JobKind:
     about: str | Promise
     work: str
     form: str | None = None
+    on_dataset: bool = True
 
 
 KINDS = {
@@ -31,6 +32,15 @@ KINDS = {
         _("Fits a judge on the dataset's dev side, and compares this candidate with the live judge on the test side."),
         "evaluation.jobs.learning.Learning",
         "evaluation.dashboard.forms.LearningForm",
+    ),
+    "tune": JobKind(
+        _("Tune the encoder"),
+        _(
+            "Trains our encoder and the voice check further on the dataset's dev side, on a GPU if there is one."
+            " It gives a judge, which is compared with the live one, and a gate."
+        ),
+        "evaluation.jobs.tuning.TuningWork",
+        "evaluation.dashboard.forms.TuningForm",
     ),
     "gate": JobKind(
         _("Gate study"),
@@ -55,10 +65,18 @@ KINDS = {
         _("Measures how intelligible voices are and how like their speakers, with samples to hear."),
         "evaluation.voice_job.VoiceStudy",
         "evaluation.voice_form.VoiceStudyForm",
+        on_dataset=False,
+    ),
+    "import": JobKind(
+        _("Import"),
+        _("Unpacks an uploaded zip file and freezes its recordings as a dataset."),
+        "evaluation.datasets.uploading.ImportWork",
+        on_dataset=False,
     ),
     "promote": JobKind(
         _("Promotion"),
         _("Loads the candidate and encodes the active references, then switches."),
         "evaluation.jobs.promoting.GoingLive",
+        on_dataset=False,
     ),
 }

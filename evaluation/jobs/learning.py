@@ -6,7 +6,7 @@ from buddybird.encoders.encoder import Encoder
 from buddybird.fitting.examples import Progress
 from buddybird.registry.models import Kind
 from evaluation.jobs.comparing import ComparisonWork
-from evaluation.jobs.stored_models import CANDIDATE, LIVE
+from evaluation.jobs.stored_models import LIVE
 from evaluation.jobs.work import Step
 from judging.fitting import fit_judge
 
@@ -20,7 +20,7 @@ class Learning(ComparisonWork):
     def plan(self) -> Iterator[Step]:
         yield Step(1, "fit", PRACTICE_PASSES + len(self.dev.clips) + 3 * len(self.dev.references))
         yield from self.scoring_steps(1, LIVE)
-        yield from self.scoring_steps(2, CANDIDATE)
+        yield from self.candidate_steps(2)
 
     def fit(self, progress: Progress) -> None:
         encoder, scorer = Encoder.named(self.params["encoder"]), self.params["scorer"]

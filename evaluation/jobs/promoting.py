@@ -9,6 +9,7 @@ from buddybird.deployment.promotion import check_servable, go_live
 from buddybird.fitting.examples import Progress
 from buddybird.households.models import User
 from buddybird.registry.loading import deployed_points
+from buddybird.registry.models import name_digest
 from evaluation.jobs.forgetting import forget_erased
 from evaluation.jobs.queue import close_job, start_job
 from evaluation.jobs.work import Step, Work
@@ -25,9 +26,13 @@ def check_grounds(job: Job) -> None:
     check_servable(job.candidate.version)
     if job.unsplit:
         raise Refusal("unsplit", gettext("This job used all data unsplit, so it is no ground for promotion."))
-    tested = Item.objects.filter(dataset=job.dataset, side=Side.TEST).values("household")
-    if FittedOn.objects.filter(version=job.candidate.version, household__in=tested).exists():
+    tested = Item.objects.filter(dataset=job.dataset, side=Side.TEST).order_by()
+    names = {name_digest(name) for name in tested.values_list("household_name", flat=True).distinct()}
+    fitted_here = FittedOn.objects.filter(version=job.candidate.version, household__in=tested.values("household"))
+    if fitted_here.exists() or not names.isdisjoint(job.candidate.version.fitted_on):
         raise Refusal("not_held_out", gettext("The candidate was fitted on households of this test side."))
+    if job.findings.get("over_cap"):
+        raise Refusal("over_cap", gettext("The candidate makes more false matches an hour than the policy allows."))
     if not any("value" in difference for *_cells, difference, _verdict in comparison["rows"]):
         raise Refusal("too_few_cases", gettext("The test side has too few cases to compare anything."))
     live = deployed_points()
@@ -72,6 +77,6 @@ class GoingLive(Work):
             if not close_job(self.job, Job.State.DONE, report=report):
                 raise Refusal("cancelled", "The promotion was cancelled.")
 
-        report = [note(_("Now live: %(name)s.", name=str(point)))]
+        report = [note(_("Went live: %(name)s.", name=str(point)))]
         go_live(point=point, by=self.job.created_by, progress=progress, along_with=close, **self.params)
         return report

@@ -22,6 +22,15 @@ def start_job(*, kind: str, title: str, dataset: Dataset | None = None, by: User
     return job
 
 
+@transaction.atomic
+def start_job_once(*, kind: str, params: dict[str, Any], by: User, **fields: Any) -> Job:
+    """A second click gives the job that the first has started."""
+    User.objects.select_for_update(no_key=True).get(pk=by.pk)
+    alike = Job.objects.filter(kind=kind, created_by=by, state__in=Job.OPEN, **fields)
+    under_way = next((job for job in alike if job.params == params), None)
+    return under_way or start_job(kind=kind, params=params, by=by, **fields)
+
+
 def begin_anew(job: Job) -> None:
     """Planning is itself a chunk, since it may download a model."""
     with transaction.atomic():

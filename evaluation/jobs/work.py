@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from buddybird.common.leases import Status
+from buddybird.corpus.recordings import AnnotatedRecording
 from buddybird.fitting.examples import Progress
 from buddybird.fitting.fitted import Arrays, unpack_arrays
 from evaluation.datasets.freezing import PRACTICE_DATASET, StoredEntry, entries_of, held_items
+from evaluation.datasets.long_recordings import StoredRecording, recordings_of
 from evaluation.models import Job, Side
 from evaluation.study.report import Block, Report, note
 from evaluation.study.report import phrase as _
-from evaluation.study.trials import Trials, without_species
+from evaluation.study.trials import Trials, recordings_without_species, without_species
 
 CLIPS_A_CHUNK = 250
 
@@ -45,6 +47,11 @@ class Work:
         """Runs last. It may also fill `job.findings`."""
         raise NotImplementedError
 
+    def note_findings(self, **findings: Any) -> None:
+        """For later steps. Only one step of a stage may call it."""
+        self.job.findings |= findings
+        Job.objects.filter(pk=self.job.pk, state__in=Job.OPEN).update(findings=self.job.findings)
+
     def outputs(self, action: str, **arguments: Any) -> Arrays:
         """What the finished steps of that action and those arguments returned, joined in the plan's order."""
         chunks = self.job.chunks.filter(action=action, status=Status.DONE).order_by("id")
@@ -70,6 +77,11 @@ class DatasetWork(Work):
     def test(self) -> Trials:
         return self._trials(None if self.job.unsplit else Side.TEST)
 
+    def recordings(self, side: str) -> list[AnnotatedRecording]:
+        """The long ones."""
+        own = [recording for recording in self._recordings if self.job.unsplit or recording.side == side]
+        return recordings_without_species(own, self.params.get("without_species", ()))
+
     def in_chunks(self, stage: int, action: str, trials: Trials, weight: float = 1, **arguments: Any) -> Iterator[Step]:
         """The action also gets the `first` and `last` of its clips, as a slice takes them."""
         for first in range(0, len(trials.clips), CLIPS_A_CHUNK):
@@ -89,10 +101,14 @@ class DatasetWork(Work):
             sentences.append(_("Left out, with their households' references: %(names)s.", names=", ".join(species)))
         return note(*sentences)
 
+    @cached_property
+    def _recordings(self) -> list[StoredRecording]:
+        return recordings_of(self.job.dataset) if self.job.dataset else []
+
     def _trials(self, side: str | None) -> Trials:
         entries = [entry for entry in self.entries if side in (None, entry.item.side)]
         trials = Trials(without_species(entries, self.params.get("without_species", ())))
-        if not trials.clips:
+        if not (trials.clips or self.recordings(side or Side.TEST)):
             raise ValueError(
                 f"There is no clip on the dataset's {side} side." if side else "There is no clip to judge."
             )

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -35,17 +35,24 @@ logger = logging.getLogger(__name__)
 
 PULSE_SECONDS = 1.0
 REPORT_SHARE = 0.03
+# How long a step may go on once its job has ended, as a stalled download would for ever.
+PATIENCE_SECONDS = 10.0
+
+# Set when the process has been asked to stop.
+stopping = threading.Event()
 
 
 class JobWorker:
-    def __init__(self, name: str) -> None:
-        self.name = name
+    """`abandon` is called from another thread, to get out of a step that is no longer wanted and does not stop."""
+
+    def __init__(self, name: str, abandon: Callable[[], None] | None = None) -> None:
+        self.name, self.abandon = name, abandon
         # Kept from chunk to chunk, with its dataset and its encoded references.
         self._work: Work | None = None
 
     def run_chunk(self) -> bool:
         """False if there was none to run, or an outage was in the way."""
-        if not (chunk := claim_chunk(self.name)):
+        if stopping.is_set() or not (chunk := claim_chunk(self.name)):
             self._work = None
             return False
         try:
@@ -58,7 +65,7 @@ class JobWorker:
 
     def _attempt(self, chunk: Chunk) -> None:
         try:
-            with _renewing_lease(chunk) as progress:
+            with _renewing_lease(chunk, self.abandon) as progress:
                 self._run(chunk, progress)
         except (ClaimLost, *OUTAGES):
             raise
@@ -116,17 +123,21 @@ def _size(job: Job) -> int | None:
 
 
 @contextmanager
-def _renewing_lease(chunk: Chunk) -> Iterator[Progress]:
+def _renewing_lease(chunk: Chunk, abandon: Callable[[], None] | None) -> Iterator[Progress]:
     """A thread renews the lease and shows the progress, since a download or a fit may report none for minutes."""
     stop, lost, share = threading.Event(), threading.Event(), 0.0
 
     def pulse() -> None:
-        while not stop.wait(PULSE_SECONDS):
+        while not lost.is_set() and not stop.wait(PULSE_SECONDS):
             with suppress(*DATABASE_OUTAGES):
+                if stopping.is_set():
+                    chunk.give_back()  # The process will be killed before a long step ends, through no fault of its.
                 if not chunk.while_claimed().update(progress=share, lease_until=timezone.now() + settings.CLIP_LEASE):
                     lost.set()
             connection.close_if_unusable_or_obsolete()
         connection.close()
+        if abandon and not stop.wait(PATIENCE_SECONDS) and not stopping.is_set():
+            abandon()
 
     def progress(done: int, total: int) -> None:
         nonlocal share

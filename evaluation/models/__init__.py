@@ -9,7 +9,7 @@ from evaluation.models.datasets import (
     Placement,
     Side,
 )
-from evaluation.models.jobs import Chunk, Job, LiveModel
+from evaluation.models.jobs import Chunk, Job, LiveModel, ShadowClip
 
 __all__ = [
     "ArchivePiece",
@@ -23,5 +23,6 @@ __all__ = [
     "LiveModel",
     "LongRecording",
     "Placement",
+    "ShadowClip",
     "Side",
 ]

@@ -7,6 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.leases import Leased
+from buddybird.households.models import Clip
 from buddybird.registry.models import Deployment, OperatingPoint
 from evaluation.jobs.kinds import KINDS
 from evaluation.models.datasets import Dataset
@@ -38,7 +39,8 @@ class Job(models.Model):
     live_judge = models.ForeignKey(OperatingPoint, models.PROTECT, null=True, related_name="+")
     candidate = models.ForeignKey(OperatingPoint, models.PROTECT, null=True, related_name="jobs")
     report = models.JSONField(default=list)
-    findings = models.JSONField(default=dict)  # What the dashboard acts on: `adopted`, `worse`, `erased`.
+    # What later steps and the dashboard act on, such as `version`, `adopted`, `worse`, `over_cap` and `erased`.
+    findings = models.JSONField(default=dict)
 
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+", verbose_name=_("by")
@@ -61,6 +63,18 @@ class Job(models.Model):
 
     def live_point(self, kind: str) -> OperatingPoint | None:
         return self.live_gate if kind == "gate" else self.live_judge
+
+    @property
+    def measured_live(self) -> bool:
+        """Whether its report has figures for the versions that were live."""
+        has_figures = self.state == self.State.DONE and self.kind != "promote" and not self.findings.get("erased")
+        return has_figures and bool(self.live_judge_id) and bool(self.candidate_id or self.params.get("with_live"))
+
+    @property
+    def may_run_again(self) -> bool:
+        """A promotion is asked for again on its comparison's page, which checks the grounds anew."""
+        has_ended_badly = self.state in (self.State.FAILED, self.State.CANCELLED) or self.findings.get("erased")
+        return bool(has_ended_badly and self.kind != "promote" and (self.dataset_id or not KINDS[self.kind].on_dataset))
 
     def share_done(self) -> float:
         if self.state == self.State.DONE:
@@ -91,6 +105,19 @@ class Chunk(Leased):
 
     def __str__(self) -> str:
         return f"{self.action} of job {self.job_id}"
+
+
+class ShadowClip(Leased):
+    """A clip that a shadow has begun on, and not yet given a result."""
+
+    clip = models.OneToOneField(Clip, models.CASCADE, primary_key=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return str(self.clip_id)
 
 
 class LiveModel(Deployment):

@@ -1,6 +1,7 @@
 """Error and reliability against the rejection rate, for the three anti-models, with an HMM for each word."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -23,17 +24,22 @@ NAMES = {"others": _("The other words"), "second_best": _("The second-best word"
 def anti_model_blocks(measures: Measures, scorer: ServedScorer) -> Iterator[Block]:
     """Each mimic is given to the best of the main words, or rejected. A word inside another is left out."""
     trials, space = measures.trials, scorer.engine.judge.space
-    common = sorted(measures.main_words, key=lambda word: -measures.positives[word])[:MOST_WORDS]
+    taught = {word.text: word.references for word in scorer.enroller.words(np.ones(len(trials.references), bool))}
+    heard = [word for word in measures.main_words if trials.words[word] in taught]
+    common = sorted(heard, key=lambda word: -measures.positives[word])[:MOST_WORDS]
     words = [word for word in common if not any(contains(trials.words[other], trials.words[word]) for other in common)]
     if len(words) < 2:
         yield note(_("Too few cases: it takes mimics of two unrelated words."), title=TITLE)
         return
     references = [
-        [scorer.references[index].frames for index in _spread(trials.reference_words == word, REFERENCES_A_WORD)]
+        [each.frames for each in _spread(list(taught[trials.words[word]].values()), REFERENCES_A_WORD)]
         for word in words
     ]
     mimics = [
-        [scorer.encoded(trials.clips[index]).frames for index in _spread(positive, MIMICS_A_WORD)]
+        [
+            scorer.encoded(trials.clips[index]).frames
+            for index in _spread(np.flatnonzero(positive).tolist(), MIMICS_A_WORD)
+        ]
         for positive in trials.relations["positive"][:, words].T
     ]
     training, test = (
@@ -64,10 +70,9 @@ def anti_model_blocks(measures: Measures, scorer: ServedScorer) -> Iterator[Bloc
         yield chart("lines", title, x=_("Rejection rate"), y=label, lines=lines)
 
 
-def _spread(chosen: np.ndarray, most: int) -> np.ndarray:
+def _spread(chosen: list[Any], most: int) -> list[Any]:
     """Evenly along the list, which runs household by household."""
-    indices = np.flatnonzero(chosen)
-    return indices[np.linspace(0, len(indices) - 1, min(most, len(indices))).round().astype(int)]
+    return [chosen[round(place)] for place in np.linspace(0, len(chosen) - 1, min(most, len(chosen)))]
 
 
 def _reliability_at(curve: Curve, rate: float) -> Cell:

@@ -11,7 +11,7 @@ from buddybird.fitting.examples import PARROT_KINDS
 from evaluation.study.items import Measures
 from evaluation.study.metrics import MIN_CASES, ratio, roc_points
 from evaluation.study.protocols import OutOfFold
-from evaluation.study.report import TOO_FEW, Block, Cell, chart, clips, figure, line, share, table
+from evaluation.study.report import PRECISE, TOO_FEW, Block, Cell, chart, clips, figure, line, share, table
 from evaluation.study.report import phrase as _
 
 Caps = Mapping[str, float]
@@ -112,8 +112,8 @@ def policy_tables(
             continue
         passed = gate.scores >= threshold.bounded
         figures = [
-            figure(threshold.bounded, ".4g"),
-            figure(threshold.plain, ".4g"),
+            figure(threshold.bounded, PRECISE),
+            figure(threshold.plain, PRECISE),
             _("proven") if threshold.proven else _("unproven"),
         ]
         rows.append([policy, *figures, *gate.rates(passed), *gate.worst_species(passed)])

@@ -1,14 +1,16 @@
 """What owners would be told: the gate, the judge and the whole pipeline at their thresholds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from buddybird.engine.results import MATCH_SCORE
+from evaluation.study.event_tables import WANTED_RATES, rate_names
+from evaluation.study.events import Events
 from evaluation.study.items import Measures
-from evaluation.study.metrics import Cases, Estimate, difference, interval, is_below_zero, ratio
+from evaluation.study.metrics import MIN_CASES, Cases, Estimate, difference, interval, is_below_zero, ratio
 from evaluation.study.report import TOO_FEW, Block, Cell, figure, share, table
 from evaluation.study.report import phrase as _
 from evaluation.study.scoring import Run
@@ -108,13 +110,19 @@ def threshold_tables(measures: Measures, runs: Sequence[Run], random_share: np.n
     yield table("gate", _("The gate alone"), columns, rows([gate_rates(measures, run) for run in runs]))
 
 
-def compare(measures: Measures, candidate: Run, live: Run) -> tuple[Block, list[Cell]]:
-    """The paired differences, and the measures on which the candidate is worse.
+def compare(
+    measures: Measures, candidate: Run, live: Run, events: Mapping[str, Events] = {}
+) -> tuple[Block, list[Cell]]:
+    """The paired differences, and the measures on which the candidate is worse. `events` is by the run's title.
 
     That takes 95% confidence. Where the households are too few for an interval, any loss counts.
     """
 
     def measured(run: Run) -> Iterator[_Measured]:
+        if run.title in events:
+            yield from _measured_events(events[run.title])
+        if not measures.trials.clips:
+            return
         for pool, name in (("pooled", _("Item 4b, pooled")), ("own", _("Item 4b, own"))):
             estimate = measures.overall(run, pool)["4b"]
             yield _Measured(name, estimate, figure(estimate), True)
@@ -148,3 +156,13 @@ class _Measured:
     estimate: Estimate | None
     cell: dict[str, Any]
     wanted: bool
+
+
+def _measured_events(events: Events) -> Iterator[_Measured]:
+    """On clips, the pipeline's own rows already tell the words found and the people praised."""
+    rates = events.rates()
+    enough = rates["recall"].cell.get("cases", 0) >= MIN_CASES
+    for key, name in rate_names(events).items():
+        if not (events.are_clips and key.startswith(("recall", "people"))):
+            counts = enough and rates[key].cell.get("cases", MIN_CASES) >= MIN_CASES
+            yield _Measured(name, rates[key].estimate if counts else None, rates[key].cell, key in WANTED_RATES)

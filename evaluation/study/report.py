@@ -1,5 +1,6 @@
 """What every job makes: notes, tables and charts, as plain JSON that is translated when it is shown."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, SupportsFloat
 
@@ -22,6 +23,9 @@ def phrase(text: str, **values: Cell) -> dict[str, Any]:
 
 _ = phrase
 TOO_FEW = _("too few cases")
+# The style of a threshold or a score, which may lie within a hair of 1.
+PRECISE = ".4g"
+_FIGURE = ("value", "low", "high")
 
 
 def figure(estimate: Estimate | float | None, style: str = ".3f") -> dict[str, Any]:
@@ -43,6 +47,11 @@ def share(bootstrap: Bootstrap, cases: Cases) -> dict[str, Any]:
     return cell | {"hits": hits, "cases": len(cases)}
 
 
+def brief(cell: dict[str, Any]) -> dict[str, Any]:
+    """A figure without its count, for a sentence."""
+    return {key: value for key, value in cell.items() if key not in ("hits", "cases", "hours")}
+
+
 def clips(label: Cell, files: Iterable[str], scores: Iterable[float]) -> dict[str, Any]:
     """A cell that leads to recordings."""
     return {"label": label, "clips": [[file, float(score)] for file, score in zip(files, scores, strict=True)]}
@@ -55,6 +64,11 @@ def audio(url: str, label: Cell = "") -> dict[str, Any]:
 
 def note(*sentences: Cell, title: Cell = "") -> Block:
     return {"type": "note", "title": title, "sentences": list(sentences)}
+
+
+def finding(sentence: Cell) -> Block:
+    """What a report opens with."""
+    return note(sentence) | {"name": "finding"}
 
 
 def table(name: str, title: Cell, columns: Sequence[Cell], rows: Iterable[Sequence[Cell]], about: Cell = "") -> Block:
@@ -89,9 +103,18 @@ def spoken(cell: Cell, translate: Translate = str) -> str:
 
 def figure_parts(cell: dict[str, Any]) -> tuple[str, str, str]:
     """The value, its interval and its count. The last two may be empty."""
-    style = cell["style"]
-    span = f"[{cell['low']:{style}}, {cell['high']:{style}}]" if cell["low"] is not None else ""
-    return f"{cell['value']:{style}}", span, f"{cell['hits']}/{cell['cases']}" if "cases" in cell else ""
+    value, low, high = (None if cell[key] is None else written(cell[key], cell["style"]) for key in _FIGURE)
+    count = f"{cell['hits']}/{cell['cases']}" if cell.keys() >= {"hits", "cases"} else ""
+    if "hours" in cell:
+        count = f"{cell['hits']}/{cell['hours']:.3g} h"
+    return str(value), f"[{low}, {high}]" if low else "", count
+
+
+def written(value: float, style: str = PRECISE) -> str:
+    """A precise one gets the digits that tell it from 1."""
+    if style == PRECISE and 0 < abs(1 - value) < 0.01:
+        return f"{value:.{min(16, 2 - math.floor(math.log10(abs(1 - value))))}f}"
+    return f"{value:{style}}"
 
 
 def as_text(report: Report) -> str:
@@ -109,16 +132,23 @@ def as_text(report: Report) -> str:
 
 
 def as_rows(report: Report) -> Iterator[Sequence[object]]:
-    """Every table's cells, one a row, for CSV."""
-    yield ["table", "row", "column", "value", "low", "high"]
+    """Every table's cells, one a row, for CSV. A figure is `hits` in so many `cases` or `hours`, where it has them."""
+    numbers = (*_FIGURE, "hits", "cases", "hours")
+    yield ["table", "row", "column", *numbers, "title"]
+
+    def row(block: Block, name: str, first: Cell, column: Cell, cell: Cell) -> list[object]:
+        values = cell if isinstance(cell, dict) and "value" in cell else {"value": spoken(cell)}
+        return [name, spoken(first), spoken(column), *(values.get(key, "") for key in numbers), spoken(block["title"])]
+
     for block in report:
         if block["type"] == "note":
-            yield from (["note", "", "", spoken(sentence), "", ""] for sentence in block["sentences"])
-        for first, *cells in block["rows"] if block["type"] == "table" else ():
-            for column, cell in zip(block["columns"][1:], cells, strict=True):
-                is_figure = isinstance(cell, dict) and "value" in cell
-                values = [cell[key] for key in ("value", "low", "high")] if is_figure else [spoken(cell), "", ""]
-                yield [block["name"], spoken(first), spoken(column), *values]
+            yield from (row(block, "note", "", "", sentence) for sentence in block["sentences"])
+        elif block["type"] == "table" and block["rows"]:
+            for first, *cells in block["rows"]:
+                for column, cell in zip(block["columns"][1:], cells, strict=True):
+                    yield row(block, block["name"], first, column, cell)
+            if block["about"]:
+                yield row(block, "note", "", "", block["about"])
 
 
 def as_json(part: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from buddybird.fitting.examples import Progress, quietly
 from buddybird.fitting.fitted import Arrays
+from buddybird.fitting.parallel import in_parallel
 from buddybird.manifests import Entry
 from evaluation.study.report import Cell
 from evaluation.study.report import phrase as _
@@ -43,15 +44,17 @@ class ClipScorer(Protocol):
 
 
 def score_clips(scorer: ClipScorer, clips: Sequence[Entry], progress: Progress = quietly) -> Arrays:
-    """Each array gains a first axis, of clips."""
+    """Each array gains a first axis, of clips. But `detections`, of which a clip has any number, are joined."""
     stacked: Arrays = {}
-    for index, clip in enumerate(clips):
-        for name, value in scorer.score_clip(clip).items():
+    detections = []
+    for index, scores in enumerate(in_parallel(scorer.score_clip, clips, progress)):
+        if "detections" in scores:
+            detections.append(scores.pop("detections"))
+        for name, value in scores.items():
             if name not in stacked:
                 stacked[name] = np.empty((len(clips), *value.shape), value.dtype)
             stacked[name][index] = value
-        progress(index + 1, len(clips))
-    return stacked
+    return stacked | ({"detections": np.concatenate(detections)} if detections else {})
 
 
 def milliseconds_a_clip(work: Callable[[Entry], object], clips: Sequence[Entry]) -> float:

@@ -1,39 +1,60 @@
-"""Scores trials with a gate and a judge, through the engine that serves owners."""
+"""Scores trials and listens for events with a gate and a judge, through the engine that serves owners."""
 
-import hashlib
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
-from buddybird.audio.decode import Samples
+from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.common.spelling import contains, word_key
 from buddybird.encoders.features import ClipFeatures
 from buddybird.engine.engine import Engine, Enrolment
 from buddybird.engine.results import Utterance, Verdict
+from buddybird.fitting.examples import PARROT_KINDS, Progress, quietly
 from buddybird.fitting.fitted import Arrays, Thresholds
 from buddybird.manifests import Entry
+from evaluation.study.enrolling import EncodedTake, Enroller, model_digest, unused_copy
+from evaluation.study.event_trials import DETECTION, EventTrials
+from evaluation.study.remembering import Memory
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
-from evaluation.study.trials import Trials
-from gating.gate import Gate
 from gating.loudness import is_too_quiet
-from judging.judge import Judge
-from judging.words import EncodedClip, EncodedReference, TaughtWord
+from judging.words import EncodedClip, TaughtWord
+
+Listen = Callable[..., Verdict]
 
 
 class ServedScorer:
-    """`policies` names other thresholds for the judge, whose acceptances are wanted too."""
+    """`policies` names other thresholds for the judge, whose acceptances are wanted too.
+
+    No figure needs the judge's trials of people and noises, so they are NaN unless `every_trial` is set.
+    """
 
     def __init__(
-        self, engine: Engine, trials: Trials, cache: Cache = uncached, policies: Mapping[str, Thresholds] | None = None
+        self,
+        engine: Engine,
+        events: EventTrials,
+        cache: Cache = uncached,
+        policies: Mapping[str, Thresholds] | None = None,
+        every_trial: bool = False,
+        takes: dict[int, list[EncodedTake]] | None = None,
     ) -> None:
-        self.engine, self.trials, self.cache, self.policies = engine, trials, cache, policies or {}
-        self._keys = {"gate": _digest(engine.gate), "judge": _digest(engine.judge)}
+        self.events, self.trials, self.cache = events, events.trials, cache
+        self.policies, self.every_trial = policies or {}, every_trial
+        self._memory = Memory()
+        self.engine = self._memory.serving(engine)
+        self.enroller = Enroller(self.engine, self.trials, cache, takes)
+        self._gate_key = model_digest(engine.gate)
         self._taught = lru_cache(maxsize=64)(self._words_by_pool)
-        self._enrolled = lru_cache(maxsize=64)(self._enrolment)
+        self._enrolled = lru_cache(maxsize=64)(self.enroller.enrolment)
+        self._learned = lru_cache(maxsize=8)(self._with_confirmed)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """To another process go the encoded references, and nothing else that it remembers."""
+        settings = (self.events, self.cache, self.policies, self.every_trial)
+        return type(self), (unused_copy(self.engine), *settings, self.enroller.takes)
 
     def score_clip(self, clip: Entry) -> Arrays:
         """[words] of scores for each pool and for `unknown`; then what the gate and the whole pipeline did.
@@ -47,33 +68,41 @@ class ServedScorer:
 
         features = features_of(clip.load())
         listen = partial(self.engine.listen, [features.original], features_of=features_of)
-        gate_score = self.cache(
-            clip, self._keys["gate"], lambda: {"score": np.array(listen(self.engine.enrol([])).gate_score or 0.0)}
-        )
-        encoded = self.encoded(clip, features)
+        with self._memory.for_a_clip():
+            gate_score = self.cache(
+                clip, self._gate_key, lambda: {"score": np.array(listen(self.engine.enrol([])).gate_score or 0.0)}
+            )["score"]
+            passed = gate_score >= self.engine.gate_thresholds.values["parrot"]
+            verdict = listen(self._enrolled(clip.household))
+            return self._trial_scores(clip, features) | {
+                "gate_score": gate_score,
+                "gate_passed": np.array(passed and not is_too_quiet(features.original)),
+                "seconds": np.array(len(features.original) / SAMPLE_RATE),
+                "detections": self._clip_detections(clip, verdict, listen),
+                **self._praise(clip, verdict, listen),
+            }
 
-        def match(
-            words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds
-        ) -> list[Utterance]:
-            return self.engine.judge.match(encoded, words, thresholds, named=True)
+    def hear_recording(self, number: int, progress: Progress = quietly) -> np.ndarray:
+        """The detections in a long recording, at each point of the learning curve."""
+        recording = self.events.recordings[number]
+        enrolments = {0: self._enrolled(recording.household)} | self._learned(recording.household)
+        total, done = round(recording.seconds * SAMPLE_RATE) * len(enrolments) + 1, 0
 
-        pools = self._taught(clip.household)
-        matches = {pool: match(words) for pool, words in pools.items()}
-        matches["unknown"] = match(_without(pools["pooled"], clip.word)) if clip.kind == "mimic" else matches["pooled"]
-        matches |= {f"policy/{name}": match(pools["own"], thresholds) for name, thresholds in self.policies.items()}
-        scores = {pool: self._by_word({m.word: m.score for m in found}) for pool, found in matches.items()}
-        passed = gate_score["score"] >= self.engine.gate_thresholds.values["parrot"]
-        return scores | {
-            "gate_score": gate_score["score"],
-            "gate_passed": np.array(passed and not is_too_quiet(features.original)),
-            **self._praise(clip, listen),
-        }
+        def blocks() -> Iterator[Samples]:
+            nonlocal done
+            for block in recording.blocks():
+                yield block
+                progress(done := done + len(block), total)
+
+        with self._memory.for_a_recording() if len(enrolments) > 1 else nullcontext():
+            verdicts = {count: self.engine.listen(blocks(), enrolment) for count, enrolment in enrolments.items()}
+        return np.concatenate([self.events.detections(number, *heard) for heard in verdicts.items()])
 
     def encoded(self, clip: Entry, features: ClipFeatures | None = None) -> EncodedClip:
         def encode() -> Arrays:
-            return _as_arrays(self.engine.judge.encode_clip(features or ClipFeatures(clip.load())))
+            return _as_arrays(self.engine.judge.encode_clip(features or self.engine.features(clip.load())))
 
-        return EncodedClip(**_as_fields(self.cache(clip, self._keys["judge"], encode)))
+        return EncodedClip(**_as_fields(self.cache(clip, self.enroller.judge_key, encode)))
 
     def cost(self) -> float:
         """Milliseconds to decode, gate and judge a clip against its household's words."""
@@ -81,49 +110,49 @@ class ServedScorer:
             lambda clip: self.engine.assess(clip.load(), self._enrolled(clip.household)), self.trials.clips
         )
 
-    def _praise(self, clip: Entry, listen: Callable[[Enrolment, str | None], Verdict]) -> Arrays:
+    def _trial_scores(self, clip: Entry, features: ClipFeatures) -> Arrays:
+        is_tried = self.every_trial or clip.kind in PARROT_KINDS
+        encoded = self.encoded(clip, features) if is_tried else None
+
+        def match(
+            words: Sequence[TaughtWord], thresholds: Thresholds = self.engine.judge_thresholds
+        ) -> list[Utterance]:
+            return self.engine.judge.match(encoded, words, thresholds, named=True) if encoded else []
+
+        pools = self._taught(clip.household)
+        matches = {pool: match(words) for pool, words in pools.items()}
+        matches["unknown"] = match(_without(pools["pooled"], clip.word)) if clip.kind == "mimic" else matches["pooled"]
+        matches |= {f"policy/{name}": match(pools["own"], thresholds) for name, thresholds in self.policies.items()}
+        return {pool: self._by_word({m.word: m.score for m in found}) for pool, found in matches.items()}
+
+    def _clip_detections(self, clip: Entry, verdict: Verdict, listen: Listen) -> np.ndarray:
+        if (number := self.events.clip_numbers.get(clip.file)) is None:
+            return np.empty(0, DETECTION)
+        verdicts = {0: verdict}
+        if clip.file not in self.events.set_aside_files:
+            verdicts |= {count: listen(known) for count, known in self._learned(clip.household).items()}
+        return np.concatenate([self.events.detections(number, *heard) for heard in verdicts.items()])
+
+    def _praise(self, clip: Entry, verdict: Verdict, listen: Listen) -> Arrays:
         """Each is 1 or 0, or NaN where the clip cannot show it."""
         enrolment = self._enrolled(clip.household)
-        own = enrolment.words
-
-        def praised(words: Sequence[TaughtWord], named: str | None = None) -> set[str]:
-            return {word_key(match.word) for match in listen(replace(enrolment, words=words), named).matches}
-
         shown = dict.fromkeys(["recognised", "recognised_named", "false_praise", "false_praise_untaught"], np.nan)
         said = word_key(clip.word) if clip.kind == "mimic" else ""
-        if own and clip.accurate:
-            heard = praised(own)
+        if enrolment.words and clip.accurate:
+            heard = {word_key(match.word) for match in verdict.matches}
             shown["false_praise"] = any(word != said and not contains(said, word) for word in heard)
-            if any(word_key(word.text) == said for word in own):
-                shown |= {"recognised": said in heard, "recognised_named": bool(praised(own, said))}
-            if said and (others := _without(own, said)):
-                shown["false_praise_untaught"] = bool(praised(others))
+            if said in self.events.taught(clip.household):
+                shown |= {"recognised": said in heard, "recognised_named": bool(listen(enrolment, said).matches)}
+            if said and (others := _without(enrolment.words, said)):
+                shown["false_praise_untaught"] = bool(listen(replace(enrolment, words=others)).matches)
         return {name: np.array(value, dtype=float) for name, value in shown.items()}
 
-    @cached_property
-    def references(self) -> list[EncodedReference]:
-        def encoded(reference: Entry) -> EncodedReference:
-            def encode() -> Arrays:
-                packed = self.engine.judge.encode_reference(reference.load()).to_bytes()
-                return {"packed": np.frombuffer(packed, np.uint8)}
-
-            stored = self.cache(reference, f"reference-{self._keys['judge']}", encode)
-            return EncodedReference.from_bytes(stored["packed"].tobytes())
-
-        return [encoded(reference) for reference in self.trials.references]
-
     def _words_by_pool(self, household: str) -> dict[str, list[TaughtWord]]:
-        def words(mask: np.ndarray) -> list[TaughtWord]:
-            chosen: dict[int, dict[str, EncodedReference]] = {}
-            for index in np.flatnonzero(mask):
-                chosen.setdefault(self.trials.reference_words[index], {})[str(index)] = self.references[index]
-            return [TaughtWord(self.trials.words[column], references) for column, references in chosen.items()]
+        return {pool: self.enroller.words(mask) for pool, mask in self.trials.pools(household).items()}
 
-        return {pool: words(mask) for pool, mask in self.trials.pools(household).items()}
-
-    def _enrolment(self, household: str) -> Enrolment:
-        """Its own references also tell how its people sound, but that only matters once a bird's voice is known."""
-        return self.engine.enrol(self._taught(household)["own"])
+    def _with_confirmed(self, household: str) -> dict[int, Enrolment]:
+        confirmed = self.events.set_aside.get(household, {})
+        return self.enroller.with_confirmed(household, confirmed, self.events.counts(household))
 
     def _by_word(self, values: dict[str, float]) -> np.ndarray:
         return np.array([values.get(word, np.nan) for word in self.trials.words], dtype=float)
@@ -136,13 +165,6 @@ def _without(words: Sequence[TaughtWord], said: str) -> list[TaughtWord]:
         for word in words
         if not (word_key(word.text) == word_key(said) or contains(said, word.text) or contains(word.text, said))
     ]
-
-
-def _digest(model: Gate | Judge) -> str:
-    digest = hashlib.sha256(json.dumps(model.spec, sort_keys=True).encode())
-    for _, array in sorted(model.arrays.items()):
-        digest.update(array.tobytes())
-    return digest.hexdigest()
 
 
 def _as_arrays(clip: EncodedClip) -> Arrays:

@@ -7,6 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from buddybird.common.spelling import contains, word_key
+from buddybird.corpus.recordings import AnnotatedRecording
 from buddybird.manifests import Entry
 from evaluation.study.metrics import numbered
 
@@ -73,4 +74,16 @@ def without_species(entries: Sequence[Entry], species: Collection[str]) -> list[
         entry
         for entry in entries
         if word_key(entry.species) not in unwanted and not (entry.kind == "reference" and entry.household in homes)
+    ]
+
+
+def recordings_without_species(
+    recordings: Sequence[AnnotatedRecording], species: Collection[str]
+) -> list[AnnotatedRecording]:
+    """A recording goes whole, if any bird in it is of those species."""
+    unwanted = set(map(word_key, species))
+    return [
+        recording
+        for recording in recordings
+        if unwanted.isdisjoint(word_key(each.species) for each in (recording, *recording.annotations))
     ]

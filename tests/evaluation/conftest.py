@@ -2,9 +2,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from buddybird.audio.decode import to_wav
+from buddybird.audio.decode import SAMPLE_RATE, to_wav
+from buddybird.common.spreadsheets import write_rows
 from buddybird.manifests import read_examples, write_manifest
 from buddybird.practice import COHORT, MANIFEST
 
@@ -24,6 +26,35 @@ def manifest(tmp_path_factory):
             (folder / entries[-1].file).write_bytes(to_wav(entry.load()))
     (folder / "flock.csv").write_bytes(write_manifest(entries))
     return folder / "flock.csv"
+
+
+@pytest.fixture(scope="session")
+def scenes(manifest, tmp_path_factory):
+    """dev.csv and test.csv: each a household with two words, and one long recording of its clips in turn."""
+    folder, entries = tmp_path_factory.mktemp("scenes"), read_examples(manifest)
+    for side, household in zip(("dev", "test"), sorted({entry.household for entry in entries}), strict=False):
+        rows, sound = [["file", "household", "kind", "word", "start", "end"]], np.zeros(0, np.float32)
+        for entry in (entry for entry in entries if entry.household == household and entry.word != WORDS[0]):
+            if entry.kind == "reference":
+                (folder / entry.file).write_bytes(to_wav(entry.load()))
+                rows.append([entry.file, household, entry.kind, entry.word, "", ""])
+            elif entry.kind == "mimic" or all(row[2] != entry.kind for row in rows):
+                start, sound = len(sound), np.concatenate([sound, entry.load()])
+                rows.append(
+                    [f"{side}.wav", household, entry.kind, entry.word, start / SAMPLE_RATE, len(sound) / SAMPLE_RATE]
+                )
+                sound = np.pad(sound, (0, SAMPLE_RATE))
+        (folder / f"{side}.wav").write_bytes(to_wav(sound))
+        (folder / f"{side}.csv").write_text(write_rows(rows), encoding="utf-8", newline="")
+    return folder
+
+
+@pytest.fixture
+def few_practice_voices(monkeypatch):
+    """Every judge is fitted on the practice flock too. One of its voices and its recorded clips are enough here."""
+    flock = read_examples(MANIFEST)
+    few = [e for e in flock if e.household == "ljspeech"] + [e for e in flock if e.household == COHORT][:10]
+    monkeypatch.setattr("judging.fitting.practice_examples", lambda: few)
 
 
 @pytest.fixture
@@ -74,3 +105,15 @@ def member(db, django_user_model):
         return user
 
     return make
+
+
+@pytest.fixture
+def deaf(live):
+    """The live judge with thresholds that nothing reaches."""
+    from buddybird.registry.models import OperatingPoint, ThresholdPolicy
+
+    policy = ThresholdPolicy.objects.create(kind="judge", name="deaf", caps={})
+    values = dict.fromkeys(live.judge_point.values, 100.0)
+    return OperatingPoint.objects.create(
+        version=live.judge.version, policy=policy, values=values, plain={}, proven=True
+    )

@@ -1,4 +1,5 @@
 import csv
+import html
 import io
 import re
 
@@ -8,6 +9,7 @@ from django.urls import reverse
 from buddybird.registry.models import ThresholdPolicy
 from evaluation.demo import start_demo_job
 from evaluation.jobs.kinds import KINDS
+from evaluation.jobs.queue import close_job
 from evaluation.models import Item, Job
 
 
@@ -34,6 +36,7 @@ def test_a_researcher_starts_a_study_and_follows_every_link_of_its_report(resear
     run_jobs()
 
     page = researcher.get(address).text
+    assert re.search(r'"finding">Adopt mfcc:0, whose pooled 4b is 0\.\d+ \[', page)
     assert "Adopt mfcc:0." in page and "=&lt;b&gt;$x$" in page and "<b>" not in page
     links = set(re.findall(r'"(/admin/evaluation/job/\d+/(?:chart|clips|report)[^"]*)"', page))
     answers = {link.split("/", 5)[5]: researcher.get(link) for link in links}
@@ -103,6 +106,52 @@ def test_staff_add_a_policy_in_percent(researcher):
 
     assert list(ThresholdPolicy.objects.values_list("name", "caps")) == [("careful", {"human": 0.007})]
     assert "already exists" in researcher.post(add, {"kind": "gate", "name": "careful", "human": 1}).text
+
+
+def test_no_cap_is_taken_or_shown_that_a_judge_would_not_keep(researcher):
+    form = {"kind": "judge", "name": "loose", "non_speech": 5, "wrong_word": 3}
+
+    assert "At most 1:" in researcher.post(reverse("admin:registry_thresholdpolicy_add"), form).text
+    earlier = ThresholdPolicy.objects.create(kind="judge", name="loose", caps={"non_speech": 0.05})
+
+    for page in (
+        reverse("admin:registry_thresholdpolicy_changelist"),
+        reverse("admin:registry_thresholdpolicy_change", args=[earlier.pk]),
+    ):
+        assert "non-speech 5% (a fitted judge holds it to 1%)" in researcher.get(page).text
+
+
+def test_a_cap_an_hour_is_not_tried_on_clips(researcher, dataset):
+    policy = ThresholdPolicy.objects.create(kind="judge", name="quiet", caps={"false_matches_an_hour": 1})
+    form = {"dataset": dataset.pk, "encoder": "mfcc", "scorer": "dtw", "policy": policy.pk}
+
+    assert "takes long recordings" in researcher.post(url("job_start", "learn"), form).text
+
+
+@pytest.mark.parametrize("state", ["failed", "cancelled"])
+def test_a_job_that_ended_badly_runs_again_and_a_double_click_starts_one(researcher, dataset, state):
+    form = {"dataset": dataset.pk, "encoders": "mfcc", "unsplit": "on"}
+    [address] = {researcher.post(url("job_start", "judge"), form).url for _ in range(2)}
+    again = url("job_run_again", (first := Job.objects.get()).pk)
+    assert again not in researcher.get(address).text and researcher.post(again).url == address
+    close_job(first, state)
+
+    page = researcher.get(address).text
+    researcher.post(again), researcher.post(again)
+
+    second = Job.objects.exclude(pk=first.pk).get()
+    assert again in page and (second.state, second.params, second.unsplit) == ("waiting", first.params, True)
+    settings = researcher.get(html.unescape(re.search(r'href="([^"]+)">Change its settings', page)[1])).context["form"]
+    assert [settings[name].value() for name in ("encoders", "with_live", "unsplit")] == ["mfcc:0", "", "True"]
+
+
+def test_a_report_names_what_was_live_wherever_it_is_read(researcher, live):
+    points = {"live_gate": live.gate_point, "live_judge": live.judge_point}
+    job = Job.objects.create(kind="judge", state="done", params={"with_live": True}, **points)
+    pages = [url("job_change", job.pk), f"{url('job_compare')}?job={job.pk}"]
+
+    for address in (*pages, url("job_download", job.pk, "csv"), url("job_download", job.pk, "json")):
+        assert f"was {live.gate_point}, with {live.judge_point}." in researcher.get(address).text
 
 
 def test_the_demo_has_one_job_however_often_it_starts(live):

@@ -8,9 +8,9 @@ from django.core.management import CommandError, call_command
 
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.manifests import read_examples
+from buddybird.engine.folders import enrol_recordings
+from buddybird.manifests import read_examples, write_manifest
 from judging.published import published_frames
-from judging.words import TaughtWord
 
 
 def evaluate(manifest, tmp_path, *options):
@@ -46,15 +46,17 @@ def test_the_published_recipe_scores_as_librosa_does(manifest, tmp_path):
 
 def test_an_evaluated_figure_is_the_served_one(manifest, tmp_path, engine):
     entries = read_examples(manifest)
-    words, recognised = {}, 0
+    entries = [entry for entry in entries if entry.household in (entries[0].household, entries[-1].household)]
+    (manifest := manifest.with_name("two households.csv")).write_bytes(write_manifest(entries))
+    references, recognised = {}, 0
     for entry in (entry for entry in entries if entry.kind == "reference"):
-        taught = TaughtWord(entry.word, {entry.file: engine.judge.encode_reference(entry.load())})
-        words.setdefault(entry.household, []).append(taught)
+        references.setdefault(entry.household, {})[entry.word] = {entry.file: entry.load()}
+    enrolled = {home: enrol_recordings(engine, words, {}, {}, print) for home, words in references.items()}
 
     report, trials = evaluate(manifest, tmp_path)
 
     for clip in (entry for entry in entries if entry.kind == "mimic"):
-        verdict = engine.assess(clip.load(), engine.enrol(words[clip.household]), clip.word)
+        verdict = engine.assess(clip.load(), enrolled[clip.household], clip.word)
         row = trials[clip.file, clip.word, "own"]
         assert float(row["gate_score"]) == pytest.approx(verdict.gate_score)
         if verdict.outcome not in ("mimic", "maybe"):  # An utterance overrules the gate.
@@ -62,11 +64,13 @@ def test_an_evaluated_figure_is_the_served_one(manifest, tmp_path, engine):
         recognised += verdict.outcome == "mimic"
         # A trial asks the judge alone, about the whole clip.
         encoded = engine.judge.encode_clip(engine.features(clip.load()))
-        tried = engine.judge.match(encoded, words[clip.household], engine.judge_thresholds, named=True)
+        tried = engine.judge.match(encoded, enrolled[clip.household].words, engine.judge_thresholds, named=True)
         [own] = (each for each in tried if each.word == clip.word)
         assert (float(row["score"]), row["accepted"]) == (pytest.approx(own.score), str(int(own.decision == "match")))
     assert recognised
-    assert next(line for line in report.splitlines() if "word named  " in line).endswith(f" {recognised}/36")
+    assert next(line for line in report.splitlines() if "word named  " in line).endswith(f" {recognised}/12")
+    assert next(line for line in report.splitlines() if line.startswith("Words found  ")).endswith("/12")
+    assert len({file for file, *_rest in trials}) == 24
 
 
 def test_bad_audio_is_refused_by_line_before_any_model_runs(tmp_path):

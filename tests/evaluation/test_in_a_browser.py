@@ -8,7 +8,6 @@ from django.db import connection
 
 from buddybird.registry.loading import deployed_points
 from evaluation.jobs.worker import JobWorker
-from tests.browsers import chromium, open_page  # noqa: F401
 
 pytestmark = pytest.mark.browser
 
@@ -34,6 +33,7 @@ def evaluation_worker(transactional_db):
 
 def test_learn_promote_judge_and_roll_back(
     evaluation_worker,
+    few_practice_voices,
     staff,
     dataset,
     live,
@@ -41,7 +41,7 @@ def test_learn_promote_judge_and_roll_back(
     make_clip,
     demo_mimic,
     work,
-    open_page,  # noqa: F811
+    open_page,
 ):
     page = open_page(staff)
 

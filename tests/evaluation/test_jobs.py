@@ -139,6 +139,7 @@ def test_an_unsplit_gate_study_runs_the_protocols_and_makes_no_candidate(dataset
     assert 0.5 < by_bird["value"] <= 1 and 0.5 < stratified["value"] <= 1
     caps = {row[0]: row[3]["text"] for row in find_table(job.report, "policies/folds")["rows"]}
     assert caps == dict.fromkeys(["R1", "R2", "R3", "R4", "floor"], "unproven") | {"ours": "proven"}
+    assert as_text(job.report).startswith("Leave one individual out: mfcc:0 passes")
     assert job.candidate is None and json.dumps(job.report, allow_nan=False)
 
 

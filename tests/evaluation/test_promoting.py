@@ -1,12 +1,12 @@
 import pytest
+from django.urls import reverse
 
 from buddybird.common.refusal import Refusal
 from buddybird.deployment.promotion import go_live, roll_back
 from buddybird.deployment.rejudging import judge_outdated_again
-from buddybird.deployment.shadow import run_shadow, shadow_results, start_shadow
 from buddybird.pipeline.models import Result
 from buddybird.registry.loading import deployed_points, operating_point
-from buddybird.registry.models import ModelVersion, OperatingPoint, Promotion, ThresholdPolicy
+from buddybird.registry.models import ModelVersion, Promotion, ThresholdPolicy
 from evaluation.datasets.freezing import freeze
 from evaluation.jobs.promoting import check_grounds, promote
 from evaluation.jobs.queue import cancel_job
@@ -42,7 +42,7 @@ def refusal(job, **options):
     return caught.value.code
 
 
-def test_a_promotion_is_logged_with_who_why_and_the_evidence(compared, staff, run_jobs, live):
+def test_a_promotion_is_logged_with_who_why_and_the_evidence(compared, staff, run_jobs, live, client):
     run_jobs(going := promote(job=compared, by=staff, reason="Fewer false alarms."))
 
     entry = Promotion.objects.latest("id")
@@ -50,6 +50,13 @@ def test_a_promotion_is_logged_with_who_why_and_the_evidence(compared, staff, ru
     assert (entry.by, entry.reason, entry.replaced) == (staff, "Fewer false alarms.", live.judge_point)
     assert (entry.evidence["job"], entry.evidence["comparison"]) == (compared.pk, compared.report[0])
     assert refusal(compared) == "already_live"
+
+    client.force_login(staff)
+    address = reverse("admin:evaluation_job_change", args=[going.pk])
+    assert f"Now live: {compared.candidate}" in client.get(address).text
+    roll_back(point=compared.candidate)
+    page = client.get(address).text
+    assert "Now live" not in page and f"In its place is {live.judge_point}" in page
 
 
 def test_a_worse_candidate_needs_a_reason(compared):
@@ -120,31 +127,6 @@ def test_rollbacks_walk_back_and_a_double_click_is_one(live, point_for):
     assert roll_back(point=strict).point == live.judge_point
     with pytest.raises(Refusal, match="Nothing was live"):
         roll_back(point=live.judge_point)
-
-
-@pytest.fixture
-def deaf(live):
-    """The live judge with thresholds that nothing reaches."""
-    policy = ThresholdPolicy.objects.create(kind="judge", name="deaf", caps={})
-    values = dict.fromkeys(live.judge_point.values, 100.0)
-    return OperatingPoint.objects.create(
-        version=live.judge.version, policy=policy, values=values, plain={}, proven=True
-    )
-
-
-def test_a_shadow_lists_disagreements_and_changes_nothing(taught, make_clip, demo_mimic, work, deaf):
-    make_clip(demo_mimic.path)
-    work()
-    start_shadow(deaf)
-    mimic, tone = make_clip(demo_mimic.path), make_clip()
-    work()
-
-    run_shadow(60)
-    run_shadow(60)
-
-    mimic.refresh_from_db()
-    assert sorted(shadow_results().values_list("disagrees", "clip")) == [(False, tone.id), (True, mimic.id)]
-    assert mimic.outcome == "mimic"
 
 
 def test_only_outdated_clips_are_judged_again(taught, make_clip, demo_mimic, work, deaf):
