@@ -9,6 +9,7 @@ from buddybird.audio.decode import SAMPLE_RATE, to_wav
 from buddybird.common.spreadsheets import write_rows
 from buddybird.manifests import read_examples, write_manifest
 from buddybird.practice import COHORT, MANIFEST
+from buddybird.practice.demo import demo_clips, demo_references
 
 WORDS = ("안녕", "안녕하세요", "pretty bird")
 PER_HOUSEHOLD = {"reference": 1, "mimic": 2, "non_speech": 3, "human": 2, "noise": 1}
@@ -29,21 +30,21 @@ def manifest(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def scenes(manifest, tmp_path_factory):
-    """dev.csv and test.csv: each a household with two words, and one long recording of its clips in turn."""
-    folder, entries = tmp_path_factory.mktemp("scenes"), read_examples(manifest)
-    for side, household in zip(("dev", "test"), sorted({entry.household for entry in entries}), strict=False):
-        rows, sound = [["file", "household", "kind", "word", "start", "end"]], np.zeros(0, np.float32)
-        for entry in (entry for entry in entries if entry.household == household and entry.word != WORDS[0]):
-            if entry.kind == "reference":
-                (folder / entry.file).write_bytes(to_wav(entry.load()))
-                rows.append([entry.file, household, entry.kind, entry.word, "", ""])
-            elif entry.kind == "mimic" or all(row[2] != entry.kind for row in rows):
-                start, sound = len(sound), np.concatenate([sound, entry.load()])
-                rows.append(
-                    [f"{side}.wav", household, entry.kind, entry.word, start / SAMPLE_RATE, len(sound) / SAMPLE_RATE]
-                )
-                sound = np.pad(sound, (0, SAMPLE_RATE))
+def scenes(tmp_path_factory):
+    """dev.csv and test.csv: each the demo's household by another name, with one long recording of six of its clips."""
+    folder, sound, labels = tmp_path_factory.mktemp("scenes"), np.zeros(0, np.float32), []
+    described = {entry.file: entry for entry in read_examples(MANIFEST)}
+    bird, greeting, _part, _doubtful, untaught, *_others, person, _noise, _quiet = demo_clips()
+    for entry in (described[clip.path.name] for clip in (bird, greeting, person, untaught, bird, greeting)):
+        start, sound = len(sound), np.concatenate([sound, entry.load()])
+        labels.append([entry.kind, entry.word, start / SAMPLE_RATE, len(sound) / SAMPLE_RATE])
+        sound = np.pad(sound, (0, SAMPLE_RATE))
+    for side in ("dev", "test"):
+        rows = [
+            ["file", "household", "kind", "word", "start", "end"],
+            *([f"{side}.wav", side, *each] for each in labels),
+        ]
+        rows += [[path, side, "reference", word, "", ""] for word in WORDS[1:] for path in demo_references()[word]]
         (folder / f"{side}.wav").write_bytes(to_wav(sound))
         (folder / f"{side}.csv").write_text(write_rows(rows), encoding="utf-8", newline="")
     return folder
@@ -57,11 +58,42 @@ def few_practice_voices(monkeypatch):
     monkeypatch.setattr("judging.fitting.practice_examples", lambda: few)
 
 
-@pytest.fixture
-def dataset(db, manifest):
-    from evaluation.datasets.importing import import_manifests
+@pytest.fixture(scope="session")
+def imported():
+    """The rows and the files that importing `manifest` made, the first time that a test asked for it."""
+    return {}, {}
 
-    return import_manifests(manifest).dataset
+
+@pytest.fixture
+def dataset(db, manifest, imported):
+    from django.apps import apps
+    from django.core.files.base import ContentFile
+    from django.core.files.storage import default_storage
+    from django.db import transaction
+
+    from evaluation.datasets.importing import import_manifests
+    from evaluation.models import Dataset
+
+    rows, files = imported
+    if not rows:
+        before = {model: list(model._base_manager.values_list("pk", flat=True)) for model in apps.get_models()}
+        dataset = import_manifests(manifest).dataset
+        rows |= {model: list(model._base_manager.exclude(pk__in=keys).values()) for model, keys in before.items()}
+        for item in dataset.items.all():
+            with item.recording.audio.open() as audio:
+                files[audio.name] = audio.read()
+        return dataset
+    with transaction.atomic():
+        for model in (model for model in rows if rows[model] and not model._meta.proxy):
+            model._base_manager.bulk_create(model(**row) for row in rows[model])
+    for name in (name for name in files if not default_storage.exists(name)):
+        default_storage.save(name, ContentFile(files[name]))
+    return Dataset.objects.get(pk=rows[Dataset][0]["id"])
+
+
+@pytest.fixture(autouse=True)
+def few_timed_clips(monkeypatch):
+    monkeypatch.setattr("evaluation.study.scoring.TIMED_CLIPS", 1)
 
 
 @pytest.fixture

@@ -154,5 +154,7 @@ def test_a_report_names_what_was_live_wherever_it_is_read(researcher, live):
         assert f"was {live.gate_point}, with {live.judge_point}." in researcher.get(address).text
 
 
-def test_the_demo_has_one_job_however_often_it_starts(live):
+def test_the_demo_has_one_job_however_often_it_starts(live, manifest, monkeypatch):
+    monkeypatch.setattr("evaluation.demo.MANIFEST", manifest)
+
     assert start_demo_job() == start_demo_job() == Job.objects.get()

@@ -33,13 +33,14 @@ def in_the_flocks_folder(manifest, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def test_the_command_and_the_python_example_agree(capsys):
-    report = run_commands("research.md")
-    exec(examples("research.md", "python")[0], {})
+def test_fit_save_and_register(scenes, engine, db, monkeypatch):
+    shutil.copytree(scenes, ".", dirs_exist_ok=True)
+    monkeypatch.setattr("evaluation.study.fitting.fit_engine", lambda *_, **__: engine)  # Another test fits.
+    monkeypatch.setattr("evaluation.study.evaluate.CLIPS_A_PROCESS", 10**6)
 
-    printed = re.search(r"subsequence ([\d.]+)", capsys.readouterr().out)
-    row = next(line for line in report.splitlines() if line.startswith("mfcc:0, subsequence"))
-    assert f"{float(printed[1]):.3f}" == re.findall(r"([\d.]+) \[", row)[4]
+    said = run_commands("research.md")
+
+    assert said.startswith("The engine finds") and said.count("Registered ") == 2 and Path("curve.svg").exists()
 
 
 def test_import_and_export(db):

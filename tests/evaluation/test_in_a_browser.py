@@ -43,6 +43,8 @@ def test_learn_promote_judge_and_roll_back(
     work,
     open_page,
 ):
+    dataset.items.filter(side="test").exclude(kind__in=["reference", "mimic"]).delete()
+    dataset.items.filter(word="안녕").delete()
     page = open_page(staff)
 
     def judged_by():
@@ -57,6 +59,8 @@ def test_learn_promote_judge_and_roll_back(
     page.get_by_role("progressbar").wait_for()
 
     page.get_by_text("The candidate is worse on").wait_for(timeout=JOB_MILLISECONDS)
+    assert "measures, the candidate is better on" in page.locator(".finding").inner_text()
+    page.get_by_role("img", name="Words found against false matches").wait_for()
     page.get_by_role("img", name="Reliability against the rejection rate").wait_for()
     page.wait_for_function("() => [...document.images].every(image => image.naturalWidth)")
     page.set_viewport_size({"width": 375, "height": 700})

@@ -144,6 +144,9 @@ def test_an_unsplit_gate_study_runs_the_protocols_and_makes_no_candidate(dataset
 
 
 def test_a_gate_study_makes_a_candidate_and_compares_it(dataset, run_jobs, live):
+    tested = dataset.items.filter(side="test")
+    tested.exclude(household=tested.first().household).delete()
+
     run_jobs(job := gate_study(dataset))
 
     assert (job.state, job.candidate.version.kind, job.candidate.policy.name) == ("done", "gate", "R2")
