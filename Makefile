@@ -13,6 +13,9 @@ TORCH_SOURCE := --extra-index-url https://download.pytorch.org/whl/cpu --retries
 endif
 endif
 
+# The tests start dozens of Pythons, which would each compile the project anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test lint lint-js install lock
 
 run: install

@@ -3,15 +3,21 @@
 Nothing here touches the database until a test asks for it.
 """
 
+import gc
 import io
 from pathlib import Path
 
 import pytest
 
-from tests.browsers import chromium, launch_chromium, open_page  # noqa: F401
-from tests.servers import web_url  # noqa: F401
+pytest_plugins = ["tests.browsers", "tests.databases", "tests.passes", "tests.replay", "tests.servers"]
 
 PASSWORD = "correct horse battery"
+
+
+def pytest_collection_finish():
+    """Collect garbage less often, and never walk all that the tests imported, torch included."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _account(email, **household):
@@ -159,13 +165,17 @@ def engine(real_gate, real_judge):
 
 
 @pytest.fixture
-def live(db, real_judge):
+def live(db, real_judge, replayed, settings):
     """The real gate and judge, live in the database. Gives their LoadedModels."""
     from buddybird.deployment.promotion import set_up_first_versions
+    from buddybird.households.models import Reference
     from buddybird.registry.loading import live_models, load_models
 
     load_models.cache_clear()  # Row ids repeat from one test to the next.
-    set_up_first_versions(print)
+    if Reference.objects.exists():  # Going live encodes them.
+        set_up_first_versions(print)
+    else:
+        replayed(("live", settings.FIRST_ENCODER), lambda: set_up_first_versions(print))
     return live_models()
 
 

@@ -17,7 +17,7 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ.setdefault("BUDDYBIRD_MODELS", str(Path.home() / ".cache" / "buddybird" / "test-models"))
 for _name in os.environ.keys() - without_installation().keys() - {"BUDDYBIRD_MODELS", "DJANGO_SETTINGS_MODULE"}:
     del os.environ[_name]
-os.environ.update(BUDDYBIRD_HOME=_home)
+os.environ.update(BUDDYBIRD_HOME=_home, BUDDYBIRD_CLIP_WORKERS="1")  # Each worker loads the models.
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # pytest's processes already fill the cores.
 
 # Each of pytest's processes starts its own. A program that a test starts does not.
@@ -39,3 +39,4 @@ if not os.environ.pop("DATABASE_URL", None):
     # A file, not memory, so that threads contend for it as they do in service.
     DATABASES["default"]["TEST"] = {"NAME": str(Path(_home) / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # Or each test's client would first list every static file.

@@ -34,12 +34,17 @@ def test_every_example_is_valid_and_none_consents_or_erases(operations, things, 
     # Each is well formed, and does not suit this household.
     assert refusals == {
         "account/delete/": "wrong_password",
+        "account/push/": "unknown_push_service",
         "auth/password/change/": "wrong_password",
         "auth/password/reset/": "bad_reset_code",
         "household/": "has_household",
         "household/delete/": "wrong_password",
         "household/invitations/": "already_member",
         "household/join/": "bad_invitation",
+        "listener/heartbeat/": "authentication_failed",
+        "listener/pair/": "bad_pairing_code",
+        "practice/schedules/": "invalid",
+        "practice/sessions/": "invalid",
         "words/{word_id}/prompts/": "no_voice",
         "words/{word_id}/references/{id}/": "bad_stretch",
     }

@@ -70,6 +70,8 @@ def test_no_request_fails_the_server_or_departs_from_the_schema(schema, things, 
         def fuzz(case, real):
             if real:
                 make_real(case, things)
+            if case.path.endswith("/live/"):  # Or the stream would never end.
+                case.query = {**(case.query or {}), "seconds": 0}
             with transaction.atomic():
                 if case.call_and_validate(headers=headers, checks=CHECKS).status_code < 300:
                     succeeded.add(case.operation.label)

@@ -28,12 +28,13 @@ def rows_of(installation, folder):
 
 
 @pytest.fixture(scope="module")
-def moved(tmp_path_factory, demo_mimic):
+def moved(tmp_path_factory, demo_mimic, migrated_home):
     backups = tmp_path_factory.mktemp("backups")
     with ExitStack() as held:
         models = {"BUDDYBIRD_MODELS": str(models_dir())}  # Compiled already. The drill starts from none.
         production = held.enter_context(scratch_installation("production", **SETTINGS, **models))
-        embedded = held.enter_context(scratch_installation("embedded", **models))
+        embedded = held.enter_context(scratch_installation("embedded", BUDDYBIRD_CLIP_WORKERS="1", **models))
+        migrated_home(embedded.home)
         embedded.start()
         phone = Phone(embedded.url, "owner")
         phone.teach()
@@ -88,8 +89,9 @@ def test_metrics_add_up_over_processes_and_logs_are_json(moved):
     assert sum(line.get("view") == "api-docs" for line in lines) == 10
 
 
-def test_a_backup_of_production_restores_on_an_embedded_installation(moved):
+def test_a_backup_of_production_restores_on_an_embedded_installation(moved, migrated_home):
     with scratch_installation("embedded") as laptop:
+        migrated_home(laptop.home)
         laptop.manage("restore", moved.backups / "production")
 
         assert rows_of(laptop, moved.backups / "laptop") == moved.rows[0]

@@ -5,6 +5,7 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from buddybird.encoders.presets import SHIPPED
 from buddybird.households.models import Clip, Label, User
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
@@ -38,8 +39,13 @@ def press_with_hangul_on(page, code, key):
         session.send("Input.dispatchKeyEvent", event | {"type": kind})
 
 
+@pytest.fixture
+def quickest_judge(settings):
+    settings.FIRST_ENCODER = SHIPPED
+
+
 def test_fifty_clips_by_keyboard_change_the_report_and_enter_a_dataset(
-    open_page, research, all_taught, make_clip, work, reviewer, api
+    quickest_judge, open_page, research, all_taught, make_clip, work, reviewer, api
 ):
     flock = [entry for entry in read_examples(MANIFEST) if entry.kind != "reference"]
     entries = flock[:: len(flock) // 50][:50]

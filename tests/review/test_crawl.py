@@ -24,8 +24,8 @@ from evaluation.study.report import chart, clips, figure, line, note, table
 from gating.models import GateResult
 from judging.models import Judgement
 
-ADDED = {"bird", "dataset", "group", "household", "presetword", "thresholdpolicy", "user", "word"}
-DELETED = ADDED - {"thresholdpolicy"} | {"clip", "job", "reference"}
+ADDED = {"bird", "dataset", "group", "household", "modelversion", "presetword", "thresholdpolicy", "user", "word"}
+DELETED = ADDED - {"modelversion", "thresholdpolicy"} | {"clip", "job", "reference"}
 
 
 def page_of(model, name, *args):

@@ -38,7 +38,7 @@ def alive(processes):
 @pytest.fixture(scope="module")
 def server(start_server):
     server = start_server("--demo")
-    server.wait_for_line("The demo's clips")
+    server.wait_for_line("Ready to judge clips")
     return server
 
 
@@ -61,6 +61,8 @@ def demo_job_cancelled(server, browser):
 
 @pytest.fixture(scope="module")
 def demo(server):
+    """The owner, once the demo's clips are judged."""
+    server.wait_for_line("The demo's clips")
     login = {"email": "demo@localhost", "password": printed_password(server, "demo@localhost")}
     with requests.Session() as session:
         token = session.post(f"{server.url}/api/v1/auth/login/", json=login).json()["token"]
@@ -86,7 +88,7 @@ def test_the_demo_shows_each_outcome(server, demo):
     assert "Traceback" not in server.output
 
 
-def test_the_walk_through_in_the_readme(server):
+def test_the_walk_through_in_the_readme(server, demo):
     script = re.search(r"## Judge a clip.*?```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     script = script.replace("http://127.0.0.1:8000", server.url)
 

@@ -25,9 +25,9 @@ from tests.voices.cast import median_hz
 
 
 @pytest.fixture
-def version(db, monkeypatch):
+def version(db, monkeypatch, replayed):
     monkeypatch.setattr(catalogue, "NAMES", ["en_US-john-medium"])
-    catalogue.register_shipped_voices(print)
+    replayed("john", lambda: catalogue.register_shipped_voices(print))
     return Voice.objects.get().version
 
 
