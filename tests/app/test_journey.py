@@ -1,11 +1,15 @@
 """An owner's first day, on a real server, with a WAV file for a microphone. The tests are its steps, in order."""
 
+import io
+
 import numpy as np
 import pytest
 
 from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.practice.demo import demo_clips, demo_references
 from tests.app.browsing import button, expect
+from tests.app.cage_phone import CagePhone
+from tests.listening.rooms import pitch_of
 
 pytestmark = pytest.mark.browser
 
@@ -119,9 +123,30 @@ def test_answer_a_maybe_and_undo_it(page):
     today.close()
 
 
-def test_find_it_all_after_a_restart(page, site):
+@pytest.fixture(scope="module")
+def cage_phone(new_page, microphone):
+    return CagePhone(new_page(), microphone)
+
+
+def test_pair_a_phone_and_cut_its_network(page, cage_phone):
+    button(page, "Listen on this device").click()  # The laptop stops.
+    button(page, "Pair another device").click()
+    expect(page.get_by_alt_text("QR code")).to_have_js_property("complete", True)
+    cage_phone.pair(page.get_by_role("link", name="Copy the link").get_attribute("href"), hearing=600)
+    expect(page.locator("#pairing")).to_be_hidden()
+    expect(page.locator("#listener-list li")).to_contain_text(["Stopped", "Listening"])
+
+    cage_phone.loses_the_answer_to(900)
+    cage_phone.page.context.set_offline(True)
+    cage_phone.reloads_and_hears(1200, waiting=2)
+    cage_phone.is_reloaded_in_the_middle_of(1500, waiting=3)
+
+
+def test_find_it_all_after_a_restart(page, site, cage_phone):
     today = page.context.new_page()
     site.stop()
+    cage_phone.page.context.set_offline(False)
+    cage_phone.reloads_and_hears(1800, waiting=4)
     today.goto("/progress/")
     expect(today.get_by_role("heading", level=1)).to_have_text("BuddyBird is out of reach")
 
@@ -137,3 +162,12 @@ def test_find_it_all_after_a_restart(page, site):
         today.get_by_role("link", name="Download").click()
     assert download.value.suggested_filename.startswith("kiwi-pretty-bird")
     assert len(decode(download.value.path())) > SAMPLE_RATE / 2
+
+
+def test_the_phone_lost_and_doubled_nothing(page, cage_phone):
+    expect(cage_phone.page.locator("#waiting")).to_be_hidden()
+
+    clips = listed(page, f"clips/?since={cage_phone.paired_at:%Y-%m-%dT%H:%M:%S.%fZ}")
+    sounds = [decode(io.BytesIO(page.request.get(f"/api/v1/clips/{clip['id']}/audio/").body())) for clip in clips]
+    assert list(map(pitch_of, sounds)) == [1800, 1500, 1200, 900, 600]
+    assert cage_phone.page.request.get("/api/v1/clips/").status == 401

@@ -11,6 +11,7 @@ from buddybird.app.assets import STATIC_DIR
 from buddybird.audio.cutter import Cutter
 from buddybird.audio.decode import SAMPLE_RATE
 from buddybird.audio.level import MIN_DBFS, loudness_dbfs
+from tests.listening.rooms import room
 
 IN_NODE = """
 import fs from "node:fs";
@@ -31,16 +32,6 @@ for (const name of fs.readdirSync(".").filter((name) => name.endsWith(".rate")))
   fs.writeFileSync(`${name}.out`, join(inBlocks(read(name), 2048).map((block) => resampler.push(block))));
 }
 """
-
-
-def room(seconds, level=-70, sounds=(), seed=0):
-    """Hiss, and for each of `sounds` a tone from a start to an end at a level, in Hz if that is given."""
-    time = np.arange(round(seconds * SAMPLE_RATE)) / SAMPLE_RATE
-    samples = np.random.default_rng(seed).standard_normal(len(time)) * 10 ** (level / 20)
-    for start, end, loudness, *hertz in sounds:
-        wave = np.sqrt(2) * 10 ** (loudness / 20) * np.sin(2 * np.pi * (hertz or [2000])[0] * time)
-        samples += wave * ((start <= time) & (time < end))
-    return samples.astype(np.float32)
 
 
 def random_room(seed):

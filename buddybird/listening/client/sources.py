@@ -3,6 +3,7 @@
 import queue
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -76,12 +77,15 @@ def rate_of_card(name: str, kind: str) -> float:
 
 def _from_card(name: str) -> Iterator[Samples]:
     cards = sound_cards()
-    blocks: queue.SimpleQueue[Samples] = queue.SimpleQueue()
+    blocks: queue.Queue[Samples] = queue.Queue(STALL_SECONDS * 20)
+
+    def take(block: Samples, *_: object) -> None:
+        with suppress(queue.Full):
+            blocks.put_nowait(block[:, 0].copy())
+
     try:
         # At the card's own rate, since few can record at ours.
-        with cards.InputStream(
-            device=card_named(name), channels=1, callback=lambda block, *_: blocks.put(block[:, 0].copy())
-        ) as stream:
+        with cards.InputStream(device=card_named(name), channels=1, blocksize=2048, callback=take) as stream:
             resampler = soxr.ResampleStream(stream.samplerate, SAMPLE_RATE, 1)
             while True:
                 yield resampler.resample_chunk(blocks.get(timeout=STALL_SECONDS))
