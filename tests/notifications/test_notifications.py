@@ -208,7 +208,7 @@ def test_each_member_reads_their_own_language(api, client_for, housemate, happen
     clock()
     clock(hours=7)
 
-    assert {mail.to[0]: bool(re.search("[가-힣]", mail.subject)) for mail in mailoutbox} == {
+    assert {mail.to[0]: bool(re.search("[가-힣]", mail.body)) for mail in mailoutbox} == {
         "owner@example.com": True,
         "housemate@example.com": False,
     }
