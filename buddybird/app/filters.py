@@ -9,7 +9,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from buddybird.households.models import Bird, Household, Outcome, Word
+from buddybird.common.spelling import contains
+from buddybird.households.models import Bird, Household, Mimic, Outcome, Word
+from buddybird.households.stretches import overlap
 
 PAGE_SIZE = 24
 FIRST_DAY = date(2000, 1, 1)
@@ -49,6 +51,15 @@ def wanted_by(request: HttpRequest, household: Household) -> Wanted:
         favourite=bool(asked("favourite")),
         before=before if before and FIRST_DAY.year <= before.year < date.max.year else None,
     )
+
+
+def without_parts(matches: list[Mimic]) -> list[Mimic]:
+    """안녕하세요 is a match for 안녕 too, but a list shows it once. A favourite always stays."""
+
+    def is_part(match: Mimic, whole: Mimic) -> bool:
+        return match.clip_id == whole.clip_id and overlap(match, whole) and contains(whole.word_text, match.word_text)
+
+    return [match for match in matches if match.favourite or not any(is_part(match, whole) for whole in matches)]
 
 
 def newest_page(rows: QuerySet[Any], before: datetime | None, *then: str) -> tuple[list[Any], str | None]:

@@ -16,7 +16,7 @@ VISITORS_SCREENS = {
 def members_screens(household):
     """For a household with a match and a long recording."""
     clip = household.clips.filter(outcome=Outcome.MIMIC).exclude(audio="").latest("captured_at")
-    typed = household.words.exclude(references__origin="recorded").first()
+    typed = household.words.exclude(references__origin="recorded").last()
     return {
         "today": "/",
         "earlier-day": "/?day=2020-01-01",

@@ -1,17 +1,24 @@
 """Each screen's controls in a browser, on the web server alone. `work` stands where the worker would."""
 
+import json
 import re
 import zipfile
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+from django.utils.http import urlsafe_base64_encode
 
 from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
 from buddybird.households.models import Household, User
+from buddybird.notifications.models import PushSubscription
 from buddybird.practice import QUIET_CLIP
-from buddybird.practice.demo import demo_clips
+from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.recordings.cutting import RecordingWorker
+from buddybird.teaching import tasks
+from buddybird.voices import catalogue
 from tests.app.browsing import button, expect, log_in, watched_page
 from tests.app.screens import VISITORS_SCREENS, faults_of, members_screens, newcomers_screens
 from tests.conftest import PASSWORD
@@ -24,8 +31,8 @@ pytestmark = pytest.mark.browser
 def page_of(web_url, chromium):
     with ExitStack() as pages:
 
-        def open_as(user=None, path="/", **options):
-            page = pages.enter_context(watched_page(chromium, web_url, service_workers="block", **options))
+        def open_as(user=None, path="/", browser=chromium, service_workers="block", **options):
+            page = pages.enter_context(watched_page(browser, web_url, service_workers=service_workers, **options))
             if user:
                 log_in(page.context, user, web_url)
             page.goto(path)
@@ -49,6 +56,7 @@ def test_bring_a_recording_and_every_screen_is_accessible(page_of, owner, bird, 
 
     choose("notes.wav", b"not audio" * 100)
     expect(page.get_by_role("alert")).to_contain_text("audio")
+    page.get_by_label("When did it begin?").fill("2025-03-10T09:00")
     page.route("**/parts/**", lambda route: route.abort(), times=1)
     choose("morning.wav", to_wav(np.concatenate([np.zeros(65 * SAMPLE_RATE, np.float32), mimic])))
     expect(page.locator("#sending-status")).to_contain_text("The connection dropped")
@@ -57,6 +65,7 @@ def test_bring_a_recording_and_every_screen_is_accessible(page_of, owner, bird, 
     work()
     expect(page.locator("#heard .moment").first).to_contain_text(re.compile(rf"{demo_mimic.word}\s+1:0[56]"))
     expect(page.locator("#timeline line")).to_have_count(1)
+    assert f"{household.mimics.first().captured_at:%F %H:%M}" == "2025-03-10 00:01"  # Seoul is nine hours ahead.
 
     clip = make_clip(demo_mimic.path)
     work()
@@ -112,6 +121,77 @@ def test_mark_a_missed_word_move_the_clip_and_delete_it(page_of, owner, bird, ta
     button(page, "Yes, do it").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Today")
     assert bird.household.clips.count() == 1
+
+
+def test_type_a_word_and_choose_its_voice(page_of, owner, bird, live, monkeypatch):
+    monkeypatch.setattr(catalogue, "NAMES", ["en_US-john-medium"])
+    monkeypatch.setattr(tasks, "SHIFT_SECONDS", 60)
+    catalogue.register_shipped_voices(print)
+    page = page_of(owner, "/words/")
+    page.get_by_label("A word or short phrase").fill("Good night")
+    button(page, "Continue").click()
+
+    page.get_by_label("Low or high").press("ArrowRight")
+    button(page, "Hear this voice").click()
+    expect(page.locator("#prompts")).to_contain_text("Clearing its throat")
+    with page.expect_request("**/playbacks/", timeout=120_000):  # It plays by itself, once it is spoken.
+        tasks.speak()
+
+    expect(page.locator("#prompts")).to_contain_text("Pitch 1, pace 1")
+    expect(page.get_by_role("link", name="Start listening")).to_be_visible()
+    button(page, "Delete this word").click()
+    button(page, "Yes, do it").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("What should Kiwi learn to say?")
+
+
+def test_a_word_too_like_another_is_warned_of(page_of, owner, bird, taught, demo_mimic, live):
+    twin = bird.household.words.create(text="pretty word")
+    page = page_of(owner, f"/words/{twin.id}/")
+
+    page.get_by_label("Or choose a file").set_input_files(QUIET_CLIP)
+    expect(page.locator("#record-status")).to_contain_text("quiet")
+    page.get_by_label("Or choose a file").set_input_files(demo_references()[demo_mimic.word][0])
+
+    expect(page.get_by_role("alert")).to_contain_text(f"“{demo_mimic.word}”")
+
+
+def test_a_push_is_asked_for_and_shown(page_of, launch_chromium, web_url, owner, bird):
+    """A test cannot reach the browser's push service, so a script stands in for it. Nothing is sent to the endpoint."""
+    point = (
+        ec.generate_private_key(ec.SECP256R1()).public_key().public_bytes(Encoding.X962, PublicFormat.UncompressedPoint)
+    )
+    keys = {"p256dh": urlsafe_base64_encode(point), "auth": urlsafe_base64_encode(bytes(16))}
+    given = {"endpoint": "https://fcm.googleapis.com/fcm/send/made-up", "expirationTime": None, "keys": keys}
+    page = page_of(owner, "/settings/", launch_chromium(whole=True), "allow", permissions=["notifications"])
+    page.evaluate(
+        """given => {
+          let held = null;
+          PushManager.prototype.getSubscription = async () => held;
+          PushManager.prototype.subscribe = async () => (held = {...given, toJSON: () => given, unsubscribe() {}});
+        }""",
+        given,
+    )
+
+    saved(page, page.get_by_label("Tell me on this device").click)
+    assert PushSubscription.objects.get().endpoint == given["endpoint"]
+
+    tools, message = (
+        page.context.new_cdp_session(page),
+        {"title": "A first word!", "body": "Hello", "url": "/progress/"},
+    )
+    workers = []
+    tools.on("ServiceWorker.workerRegistrationUpdated", lambda event: workers.extend(event["registrations"]))
+    tools.send("ServiceWorker.enable")
+    wait_for(lambda: page.wait_for_timeout(20) or workers)
+    delivery = {"origin": web_url, "registrationId": workers[0]["registrationId"], "data": json.dumps(message)}
+    tools.send("ServiceWorker.deliverPushMessage", delivery)
+    shown = (
+        "navigator.serviceWorker.ready.then(r => r.getNotifications()).then(all => all.map(n => [n.title, n.data.url]))"
+    )
+    assert wait_for(lambda: page.evaluate(shown)) == [["A first word!", "/progress/"]]
+
+    saved(page, page.get_by_label("Tell me on this device").click)
+    assert not PushSubscription.objects.exists()
 
 
 def test_settings(page_of, owner, household, bird):

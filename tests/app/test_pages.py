@@ -82,6 +82,15 @@ def test_following_earlier_shows_each_match_once(read, say, seed):
     assert sorted(seen) == sorted(said)
 
 
+def test_a_word_within_a_longer_one_is_listed_once(read, say, household):
+    [part] = say(timezone.now())
+    about = {"household": household, "bird": part.bird, "captured_at": part.captured_at}
+    whole = part.clip.mimics.create(word_text="안녕하세요", start=0, end=1.8, **about)
+
+    assert listed(read("/")) == [str(whole.uid)]
+    assert listed(read("/moments/", word=part.word_id)) == [str(part.uid)]
+
+
 def test_one_bird_can_be_shown_alone(read, say, household):
     mango = household.birds.create(name="Mango")
     say(timezone.now())

@@ -45,6 +45,7 @@ def progress(request: HttpRequest, household: Household) -> HttpResponse:
         row
         | {
             "said": week_bars(weeks, [said[week, row["word_text"]] for week in weeks]),
+            "active": any(said[week, row["word_text"]] or plays[week, row["word"]] for week in weeks),
             "practised": week_bars(weeks, [plays[week, row["word"]] for week in weeks]),
         }
         for row in sorted(report["words"], key=lambda row: (-STATES.index(row["state"]), -row["mimics"]))

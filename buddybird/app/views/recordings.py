@@ -3,13 +3,14 @@
 from uuid import UUID
 
 from django.core.paginator import Paginator
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from buddybird.app.filters import PAGE_SIZE, wanted_by
+from buddybird.app.filters import PAGE_SIZE, wanted_by, without_parts
 from buddybird.app.pages import member_page, render_page
 from buddybird.households.changes import current_cursor
-from buddybird.households.models import Household, Outcome
+from buddybird.households.models import Household, Mimic, Outcome
 from buddybird.recordings.problems import problem_of
 from buddybird.recordings.progress import progress_of, timeline, with_progress
 
@@ -36,15 +37,17 @@ def recording(request: HttpRequest, household: Household, recording_id: UUID) ->
     cursor = current_cursor(household)
     brought = get_object_or_404(with_progress(household.uploaded_recordings.all()), id=recording_id)
     pieces = timeline(brought)
-    page = Paginator(pieces.prefetch_related("clip__mimics", "clip__maybes"), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
+    page = Paginator(
+        pieces.prefetch_related(Prefetch("clip__mimics", Mimic.objects.counted()), "clip__maybes"), PAGE_SIZE
+    ).get_page(request.GET.get("page"))
     heard = [
         (piece.offset + (utterance.start or 0), utterance, is_maybe)
         for piece in page
-        for is_maybe, utterances in ((False, piece.clip.mimics), (True, piece.clip.maybes))
-        for utterance in utterances.all()
-        if not getattr(utterance, "denied", False)
+        for is_maybe, utterances in (
+            (False, without_parts(list(piece.clip.mimics.all()))),
+            (True, piece.clip.maybes.all()),
+        )
+        for utterance in utterances
     ]
     marks = {
         (round(TIMELINE_STEPS * offset / brought.duration) * 100 / TIMELINE_STEPS, outcome == Outcome.MIMIC)

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from buddybird.app.filters import FIRST_DAY, newest_page, wanted_by
+from buddybird.app.filters import FIRST_DAY, newest_page, wanted_by, without_parts
 from buddybird.app.pages import member_page, public_page, render_page, with_household
 from buddybird.app.views.start import welcome
 from buddybird.households.changes import current_cursor
@@ -54,7 +54,7 @@ def today(request: HttpRequest, household: Household) -> HttpResponse:
         "day_before": day > FIRST_DAY and (day - timedelta(1)).isoformat(),
         "day_after": day + timedelta(1) < now and (day + timedelta(1)).isoformat(),
         "summary": day_summary(household=household, day=day, bird=wanted.bird),
-        "matches": matches,
+        "matches": without_parts(matches),
         "more": more,
         "news": [event_text(event) for event in news.select_related("bird").order_by("-happened_at")[:NEWS_SHOWN]],
         "questions": questions,
@@ -81,5 +81,12 @@ def moments(request: HttpRequest, household: Household) -> HttpResponse:
         household=household, bird=wanted.bird, word=wanted.word, day=wanted.day, favourite=wanted.favourite or None
     )
     matches, more = newest_page(heard, wanted.before, "-clip_id", "-id")
-    context = {"tab": "today", "cursor": cursor, "wanted": wanted, "matches": matches, "more": more, "dated": True}
+    context = {
+        "tab": "today",
+        "cursor": cursor,
+        "wanted": wanted,
+        "matches": without_parts(matches),
+        "more": more,
+        "dated": True,
+    }
     return render_page(request, "app/today/moments.html", context)

@@ -1,4 +1,5 @@
 // Records a few words from the microphone, showing their level, until a second tap or a pause.
+import { api } from "./api.js";
 import { Microphone } from "./microphone/microphone.js";
 import { decibels, join, toWav } from "./microphone/samples.js";
 import { stop as stopPlaying } from "./player.js";
@@ -47,6 +48,7 @@ export async function record({ button, canvas, onStart }) {
     if (hasPaused(levels, samples.length / RATE)) finish();
   };
   const microphone = await Microphone.open({ rate: RATE, onSound });
+  api("POST", "playbacks/", { seconds: LONGEST_SECONDS }).catch(() => {}); // A listener must not take her for the bird.
   const limit = setTimeout(finish, LONGEST_SECONDS * 1000);
   button.setAttribute("aria-pressed", "true");
   button.addEventListener("click", finish);

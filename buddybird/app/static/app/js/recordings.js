@@ -26,7 +26,8 @@ async function begin(file) {
   const name = file.name.slice(-200);
   const { results } = await api("GET", "recordings/");
   const unfinished = results.find((each) => each.state === "uploading" && each.name === name && each.size === file.size);
-  return unfinished ?? api("POST", "recordings/", { name, size: file.size, bird: byId("bird")?.value || undefined });
+  const known = { bird: byId("bird")?.value || undefined, started_at: byId("started").value || undefined };
+  return unfinished ?? api("POST", "recordings/", { name, size: file.size, ...known });
 }
 
 async function send(file, signal) {
@@ -56,7 +57,7 @@ function show(sending, refusal = "") {
 }
 
 async function bring(file) {
-  if (!file || upload) return;
+  if (!file || upload || !byId("started").reportValidity()) return;
   const { signal } = (upload = new AbortController());
   byId("sending-name").textContent = file.name;
   byId("sent").removeAttribute("value");

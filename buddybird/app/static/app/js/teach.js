@@ -19,7 +19,8 @@ async function teach(audio) {
   const { id } = await api("POST", `${WORD}references/`, formData({ audio }));
   await refresh();
   say("record", t("Got it! Another recording, or another person’s, makes it surer."), "good");
-  byId(`recording-${id}`)?.scrollIntoView({ behavior: "smooth", block: "nearest" });
+  const first = document.querySelectorAll("[data-recording]").length === 1; // Then show the next step too.
+  byId(first ? "ready" : `recording-${id}`)?.scrollIntoView({ behavior: "smooth", block: "nearest" });
 }
 
 on("click", "#record", () => run("record", async () => teach(await recorded("record"))));
