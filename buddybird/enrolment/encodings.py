@@ -33,7 +33,7 @@ Excerpt = Take | UUID  # A take, or the id of a KnownVoice.
 Wanted = TypeVar("Wanted", bound=Excerpt)
 Encoded = TypeVar("Encoded", EncodedReference, VoiceSample)
 
-KEPT_IN_MEMORY = 1000
+KEPT_IN_MEMORY = 8000  # About 60 MB: the takes and voices of 200 households that have taught six words.
 _recent: OrderedDict[tuple[str, Excerpt], Any] = OrderedDict()
 _using_recent = threading.Lock()  # A web process has threads. No model runs under it.
 

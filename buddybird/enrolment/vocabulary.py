@@ -79,7 +79,7 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
 
     # Strangers' voices beside the owner's own made the judge miss more, so they serve only in their absence.
     unrecorded = [word for word in taught if not own[word.id, Origin.RECORDED]]
-    pool = _pool(unrecorded)
+    pool = _pool(unrecorded) if unrecorded else {}  # Even a query that is never sent takes a millisecond to build.
     trusted, offers = {}, []
     for word in unrecorded:
         lent = pool[word.key, word.spoken_in]
@@ -89,7 +89,7 @@ def choose_vocabulary(clip: Clip) -> Vocabulary:
             unsearched += [each.id for each in lent if each.takes is None]
             shared = _takes((each.id, each.takes) for each in lent if each.word__household and each.takes)
             offers += [SharedTake(word.id, take, trusted[word.id]) for take in shared[:POOL_SIZE]]
-    answers = answers_to(offers)
+    answers = answers_to(offers) if offers else {}
     cuts = _cuts([cut.reference_id for word in taught for cut in own[word.id, Origin.MIMIC]], clip)
 
     def entry(word: Any) -> VocabularyWord:

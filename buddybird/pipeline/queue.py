@@ -61,12 +61,13 @@ class RoundRobin:
         return None
 
     def _next(self, skip: Collection[UUID]) -> Clip | None:
-        waiting = Clip.objects.filter(status=Status.QUEUED).exclude(id__in=skip).order_by("household_id", "created_at")
-        for priority, last in self._last_served.items():
-            for after in (last, UUID(int=0)):
-                if clip := waiting.filter(priority=priority, household_id__gt=after).first():
-                    return clip
-        return None
+        """One query when nothing waits, which is how every shift ends."""
+        waiting = Clip.objects.filter(status=Status.QUEUED).exclude(id__in=skip)
+        waiting = waiting.order_by("priority", "household_id", "created_at")
+        first = waiting.first()
+        if not first or first.household_id > (last := self._last_served[first.priority]):
+            return first
+        return waiting.filter(priority=first.priority, household_id__gt=last).first() or first
 
     def _give_back_claims(self) -> None:
         for clip in Clip.objects.filter(status=Status.RUNNING, claimed_by=self.worker, lease_until__gt=timezone.now()):
