@@ -30,7 +30,8 @@ def routes(phone: Phone, clip: str) -> dict[str, str]:
     during = f"since={month}T00:00Z&until={month + timedelta(days=30)}T00:00Z"
     plain = [
         *("birds/", "words/", "household/", "household/listens/", "clips/", "clips/changes/"),
-        *("clips/?outcome=mimic", "clips/?outcome=failed"),
+        *("clips/?outcome=mimic", "clips/?outcome=failed", "clips/?order=score", "clips/?kept=true"),
+        *("matches/", "matches/?order=score", "matches/?favourite=true", "progress/events/"),
         *(f"progress/?period={period}" for period in ("day", "week", "month")),
     ]
     return {path: path for path in plain} | {

@@ -19,11 +19,14 @@ def margins(slack):
     return np.minimum(0.5 * np.tanh(slack[slack >= 0] / 4), MAX_MARGIN)
 
 
-def simulate(rng, *, days, sounds, mimics=0.0, others=0.0, habit=0.0, passing=CAPS["non_speech"], heard=NAMED):
+def simulate(
+    rng, *, days, sounds, mimics=0.0, others=0.0, habit=0.0, passing=CAPS["non_speech"], heard=NAMED, asked=0, yes=0.0
+):
     """`mimics` and `others` are the shares of sounds that are this word and another.
 
     Over all birds, `passing` of the squawks are praised, all as this word. Each bird has a few calls that it repeats:
     `habit` is the share of a squawk's variance that its call fixes for good, and a tenth more changes by the day.
+    The owner is `asked` about this word so many times a day, and that share of the answers is `yes`.
     """
     calls, weights = rng.standard_normal(CALLS), rng.dirichlet(np.ones(CALLS))
     mood, (tried, recall, mimic_slack) = 0.1 if habit else 0, heard
@@ -38,7 +41,9 @@ def simulate(rng, *, days, sounds, mimics=0.0, others=0.0, habit=0.0, passing=CA
             rng.exponential(WRONG_WORD_SLACK, rng.binomial(other, CAPS["wrong_word"])),
         ]
         praised = margins(slack)
-        rows.append((sounds, rng.binomial(other, recall), len(praised), tried * len(praised), praised.sum(), *[0] * 5))
+        judged = sounds, rng.binomial(other, recall), len(praised), tried * len(praised), praised.sum()
+        agreed = rng.binomial(asked, yes) if asked else 0
+        rows.append((*judged, 0, 0, agreed, asked - agreed, 0))
     return Days(*np.array(rows).T)
 
 
@@ -72,9 +77,12 @@ CASES = {
     "Squawks, and a fifth another word": HABIT | {"others": 0.2},
     "Squawks, unnamed, six words sharing the cap": HABIT | {"heard": UNNAMED, "passing": 0.01 / 6},
     "Squawks, unnamed, the whole cap on one of six": HABIT | {"heard": UNNAMED},
+    "Squawks, one question a day, one answer in ten wrong": HABIT | {"asked": 1, "yes": 0.1},
+    "Squawks, five questions a day, one answer in ten wrong": HABIT | {"asked": 5, "yes": 0.1},
     "Learner": LEARNER,
     "Learner, 300 sounds a day": LEARNER | {"sounds": 300},
     "Learner, 100 sounds a day": LEARNER | {"sounds": 100},
+    "Learner, 100 sounds and two questions a day, 60% yes": LEARNER | {"sounds": 100, "asked": 2, "yes": 0.6},
     "Learner, squawks praised at the cap": LEARNER | {"passing": 0.01},
     "Learner, unnamed": UNNAMED_LEARNER,
     "Learner, unnamed, 300 sounds a day": UNNAMED_LEARNER | {"sounds": 300},
