@@ -164,9 +164,10 @@ CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_DEFAULT_QUEUE = "evaluation"  # Only what is routed to "clips" may delay an owner's verdict.
 CELERY_TASK_ROUTES = {
-    f"pipeline.{name}": {"queue": "clips"} for name in ("encode_reference", "judge_clips", "speak", "sweep")
+    f"pipeline.{name}": {"queue": "clips"}
+    for name in ("demo_month", "encode_reference", "judge_clips", "speak", "sweep")
 }
-CELERY_IMPORTS = ["buddybird.teaching.tasks"]
+CELERY_IMPORTS = ["buddybird.ops.demo_month", "buddybird.teaching.tasks"]
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
