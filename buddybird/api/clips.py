@@ -13,6 +13,7 @@ from buddybird.api.writes import written
 from buddybird.households.locks import Gone
 from buddybird.households.models import Answer, Bird, Clip, Feedback, Word
 from buddybird.households.recordings import Upload
+from buddybird.listening.echoes import played_in
 from buddybird.pipeline.models import Result
 from buddybird.pipeline.submit import submit_clip
 from buddybird.registry.models import OperatingPoint
@@ -54,8 +55,10 @@ class ClipUploadSerializer(serializers.Serializer):
 def receive_clip(fields: Any, request: Request) -> tuple[int, dict[str, Any]]:
     """The status and the body that answer one upload."""
     valid = written(ClipUploadSerializer, fields, request)
+    household, upload = household_of(request), Upload(valid.pop("audio"))
+    played = played_in(household=household, samples=upload.samples)
     try:
-        clip, is_new = submit_clip(household=household_of(request), upload=Upload(valid.pop("audio")), **valid)
+        clip, is_new = submit_clip(household=household, upload=upload, played=played, **valid)
     except Gone as gone:  # The same answer as if it had been deleted a moment sooner.
         field = "bird" if isinstance(gone.row, Bird) else "word"
         unknown = OwnedId.default_error_messages["does_not_exist"]
@@ -104,6 +107,16 @@ class ClipSerializer(serializers.ModelSerializer):
         model = Clip
         fields = read_only_fields = [
             *("id", "bird", "named_word", "client_id", "captured_at", "created_at", "duration", "outcome"),
-            *(*HEARD, "inaccurate", "reviewed", "answered", "bird_source", "kept", "submitted", "expires_at"),
+            *(
+                *HEARD,
+                "inaccurate",
+                "reviewed",
+                "answered",
+                "bird_source",
+                "simulated",
+                "kept",
+                "submitted",
+                "expires_at",
+            ),
             *("matches", "maybes", "reason", "versions", "feedback", "answers", "audio_url"),
         ]

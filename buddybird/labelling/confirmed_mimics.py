@@ -12,7 +12,7 @@ from buddybird.enrolment.vocabulary import SERVED_CUTS
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Bird, Clip, Household, Reference, Word
 from buddybird.households.recordings import Upload, samples_of
-from buddybird.pipeline.adaptation import drop_unconfirmed_cuts, place_of
+from buddybird.pipeline.adaptation import drop_unconfirmed_cuts, place_of, was_played
 from buddybird.pipeline.annotation import Said, annotate
 from buddybird.teaching.references import add_reference
 
@@ -37,7 +37,7 @@ def cut_confirmed_mimics(clip: Clip) -> None:
 
 
 def _cut(clip: Clip, word: Word, place: Said, bird_id: UUID) -> None:
-    if place.start is None or place.end is None:
+    if place.start is None or place.end is None or was_played(clip, place):
         return
     first, last = round(place.start * SAMPLE_RATE), round(place.end * SAMPLE_RATE)
     if clip.cuts.filter(word=word, cut_start=place.start, duration=(last - first) / SAMPLE_RATE).exists():

@@ -17,8 +17,11 @@ def learn_from(clip: Clip, annotation: Annotation) -> bool:
     """
     drop_unconfirmed_cuts(clip, annotation)
     teaches = clip.household.kind == Household.Kind.HOME and clip.audio
-    answered = set(_by_answers(clip, annotation) if teaches else ())
-    wanted = answered.union(_by_labels(clip, annotation) if teaches else ())
+    answered, labelled = (
+        {each for each in heard if teaches and not was_played(clip, Said(start=each[1], end=each[2]))}
+        for heard in (_by_answers(clip, annotation), _by_labels(clip, annotation))
+    )
+    wanted = answered | labelled
     known = {(voice.bird_id, voice.start, voice.end): voice.id for voice in clip.voices.all()}
     clip.voices.filter(id__in=[known[voice] for voice in known.keys() - wanted]).delete()
     KnownVoice.objects.bulk_create(
@@ -37,6 +40,11 @@ def drop_unconfirmed_cuts(clip: Clip, annotation: Annotation) -> None:
             cut.delete()
         elif bird_id != cut.bird_id:
             Reference.objects.filter(id=cut.id).update(bird=bird_id)
+
+
+def was_played(clip: Clip, place: Said) -> bool:
+    """Models hear silence where we played something, so nothing can be learned there."""
+    return any(place.overlaps(Said(start=start, end=end)) for start, end in clip.played)
 
 
 def place_of(cut: Reference) -> Said:

@@ -19,9 +19,9 @@ from buddybird.registry.loading import LoadedModels
 NEAR_MISS_SCORE = 0.25
 MOST_STRETCHES = 4
 # Confirmed clips: of a bird, for its voice to be known, and for a bird with none beside it to be taken for silent.
-KNOWN, WELL_KNOWN = 2, 5
+KNOWN, WELL_KNOWN = 2, 10
 # Shares of what a bird's own clips reach: of their likeness to the bird, and of their lead over any other bird.
-LIKENESS, LEAD = 0.5, 0.4
+LIKENESS, LEAD = 0.7, 0.7
 
 
 @dataclass(frozen=True)

@@ -55,9 +55,7 @@ def warnings_about(word: Word) -> list[dict[str, Any]]:
 
 def _mostly_alike(ones: tuple[Take, ...], others: tuple[Take, ...]) -> bool:
     pairs = [(_frames(one), _frames(other)) for one, other in product(ones[:COMPARED_TAKES], others[:COMPARED_TAKES])]
-    return (
-        bool(pairs) and sum(bool(one and other and frames_alike(one, other)) for one, other in pairs) >= len(pairs) / 2
-    )
+    return sum(bool(one and other and frames_alike(one, other)) for one, other in pairs) > len(pairs) / 2
 
 
 @lru_cache(maxsize=256)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -29,7 +29,8 @@ class ClipFilter(serializers.Serializer):
     word = OwnedId(
         Word,
         required=False,
-        help_text="Mimics and maybes of this word, and clips that are no mimic but named it or came closest to it.",
+        help_text="Mimics and maybes of this word, and clips that are no mimic but named it or came closest to it. "
+        "By `score`, only clips whose best word it is.",
     )
     outcome = serializers.ChoiceField(Outcome.choices, required=False)
     since = LocalTime(required=False, help_text="Captured at or after this time.")
@@ -48,11 +49,13 @@ class FilteredClips(NewestOrBest):
         chosen = household_of(view.request), wanted.get("bird"), wanted.get("word"), wanted.get("outcome")
         found: set[Position] = set()
         for rows in (_sources_by_score if self.by_score else _sources)(*chosen):
-            id_field, to_clip = ("id", "") if rows.model is Clip else ("clip_id", "clip__")
+            id_field = "id" if rows.model is Clip else "clip_id"
             if kept:  # They are few, so the query starts from their own index.
-                rows = rows.filter(**{f"{id_field}__in": chosen[0].clips.filter(kept=True).values("id")})
+                same = rows.filter(captured_at=OuterRef("captured_at"), **{id_field: OuterRef("id")})
+                # Any bound on the time makes SQLite prefer that index to the household's others.
+                rows, id_field = chosen[0].clips.filter(Exists(same), kept=True, captured_at__year__gt=1), "id"
             elif kept is not None:
-                rows = rows.filter(**{f"{to_clip}kept": False})
+                rows = rows.filter(kept=False) if rows.model is Clip else rows.filter(clip__kept=False)
             few = bool(kept) or "since" in wanted
             found.update(self.positions(rows.filter(**during), after, count, id_field, few=few))
         ids = [clip_id for _key, clip_id in sorted(found, reverse=True)[:count]]

@@ -11,11 +11,12 @@ from rest_framework.views import APIView
 from buddybird.api.access import household_of
 from buddybird.api.fields import OwnedId
 from buddybird.api.paging import NewestFirst
+from buddybird.api.progress import progress_with_practice
 from buddybird.api.views.base import HouseholdViewSet, queried
 from buddybird.households.models import Bird, LearningEvent, Period
 from buddybird.progress.learning import STATES
 from buddybird.progress.matches import today_in
-from buddybird.progress.report import USUAL_PERIODS, progress_report
+from buddybird.progress.report import USUAL_PERIODS
 from buddybird.progress.states import event_text
 
 PERIODS = [period.value for period in USUAL_PERIODS]
@@ -51,12 +52,20 @@ class WordCountSerializer(serializers.Serializer):
     mimics = serializers.IntegerField()
 
 
+class PracticeCountSerializer(serializers.Serializer):
+    word = serializers.UUIDField()
+    sessions = serializers.IntegerField()
+    plays = serializers.IntegerField()
+
+
 class PeriodSerializer(serializers.Serializer):
     start = serializers.DateField()
     end = serializers.DateField(help_text="Its last day.")
     parrot_sounds = serializers.IntegerField()
     mimics = serializers.IntegerField(help_text="Utterances of words. One clip may hold several.")
     words = WordCountSerializer(many=True)
+    practice = PracticeCountSerializer(many=True)
+    seconds_listened = serializers.IntegerField(help_text="By listeners. With none, silence says nothing of the bird.")
     best_clip = BestClipSerializer(allow_null=True)
 
 
@@ -94,7 +103,7 @@ class ProgressView(APIView):
         query["period"] = Period(query["period"])
         if query.get("since", date.min) > query.get("until", today_in(household)):
             raise serializers.ValidationError({"since": _("It must not be after the last day.")})
-        return Response(ProgressSerializer(progress_report(household=household, **query)).data)
+        return Response(ProgressSerializer(progress_with_practice(household=household, **query)).data)
 
 
 class LearningEventSerializer(serializers.ModelSerializer):

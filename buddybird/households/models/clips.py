@@ -124,6 +124,7 @@ class Clip(Recording, Leased):
             models.Index(fields=["household", "outcome", "score", "id"], name="clip_by_score"),
             models.Index(fields=["bird", "outcome", "score", "id"], name="clip_by_bird_score"),
             models.Index(fields=["word", "outcome", "score", "id"], name="clip_by_word_score"),
+            models.Index(fields=["bird", "word", "outcome", "score", "id"], name="clip_by_bird_word_score"),
             models.Index(fields=["overruled_bird"], condition=Q(overruled_bird__isnull=False), name="clip_overruled"),
         ]
 
