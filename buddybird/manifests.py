@@ -34,6 +34,8 @@ SPOILED_BY = {
 TOUCHING_SECONDS = 0.05
 MOST_ROWS_NAMED = 50
 _TIME_COLUMN = re.compile(r"(start|end|begin|onset|offset)[ _]?(time)?[ _(]*(s|sec|ms)?\)?")
+# Only with a decimal mark of another sort: 1,234 alone is a second and a bit.
+_THOUSANDS = re.compile(r"\d{1,3}([,. ])\d{3}(?!\1)[.,]\d+")
 _TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,5}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:e([+-]?\d{1,2}))? ?(?:s|sec|초)?")
 
 
@@ -174,7 +176,10 @@ def write_manifest(entries: Iterable[Entry]) -> bytes:
 
 def seconds_in(text: str) -> float:
     """Seconds with a decimal point or comma, or a clock's minutes:seconds or hours:minutes:seconds."""
-    if not (found := _TIME.fullmatch(unicodedata.normalize("NFKC", text).casefold())):
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    if grouped := _THOUSANDS.fullmatch(plain):
+        plain = plain.replace(grouped[1], "")
+    if not (found := _TIME.fullmatch(plain)):
         raise ValueError(f"{text!r} is no time: write seconds, as 75.5, or 1:15.5.")
     hours, minutes, seconds, exponent = found.groups("0")
     return round(3600 * int(hours) + 60 * int(minutes) + float(f"{seconds.replace(',', '.')}e{exponent}"), 6)

@@ -1,11 +1,12 @@
 """A first job for a newcomer to look at."""
 
+from buddybird.corpus.recordings import LabelledCorpus
 from buddybird.manifests import read_examples
 from buddybird.practice import MANIFEST
 from buddybird.registry.loading import deployed_points, load_judge
 from buddybird.registry.models import Kind
 from evaluation.datasets.freezing import PRACTICE_DATASET, freeze, split_by_household
-from evaluation.datasets.importing import Imported, import_entries
+from evaluation.datasets.importing import Imported, import_corpus
 from evaluation.jobs.queue import start_job
 from evaluation.models import Dataset, Job
 
@@ -17,7 +18,7 @@ def practice_dataset() -> Dataset:
     entries = read_examples(MANIFEST)
     common = {entry.word for entry in entries if entry.kind == "mimic"}
     wanted = [entry for entry in entries if entry.kind != "reference" or entry.word in common]
-    items = import_entries(MANIFEST, wanted, Imported())
+    items, _ = import_corpus(LabelledCorpus(wanted), Imported())
     split_by_household(items)
     return freeze(name=PRACTICE_DATASET, items=items)
 

@@ -13,7 +13,7 @@ _NAMES = {
     "human": ["human", "person", "owner", "사람", "주인"],
     "non_speech": ["non-speech", "nonspeech", "call", "squawk", "울음", "울음소리"],
     "noise": ["noise", "소음", "잡음"],
-    "reference": ["reference", "참조"],
+    "reference": ["reference", "기준", "기준 음성"],
     UNSURE: ["unsure", "maybe", "?", "불확실"],
 }
 KIND_NAMED = {word_key(name): kind for kind, names in _NAMES.items() for name in names}

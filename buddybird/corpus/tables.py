@@ -1,6 +1,7 @@
 """Raven's selection tables and Audacity's label files, as those programs save them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -32,6 +33,7 @@ WHO_COLUMNS = ("kind", "speaker", "voice", "who", "종류", "화자")
 BIRD_COLUMNS = ("species", "individual")
 # Raven's own columns. A measurement has a unit, or is a number.
 _BUILT_IN = re.compile(r"selection|view|channel|(begin|end) .*|.*\(.+\)|.*(note|comment)s?")
+_CELL = re.compile(r' *"((?:[^"]|"")*+)" *\t|([^\t]*)\t')
 _NUMBERS = re.compile(r"[-+\d.,;:e ]*|na|nan|-?infinity", re.IGNORECASE)
 
 Rows = Sequence[tuple[int, dict[str, str]]]
@@ -66,11 +68,13 @@ def read_labels(path: str | PathLike[str]) -> list[TableLabel]:
         if len(content) > MAX_TABLE_BYTES:
             raise SheetError(f"The table is too large: the limit is {MAX_TABLE_BYTES // 10**6} MB.")
         text = decode_text(content)
-    except (OSError, CharsetError) as error:
-        raise SheetError(getattr(error, "strerror", str(error))) from error
+    except OSError as error:
+        raise SheetError(f"The table cannot be read: {error.strerror}.") from error
+    except CharsetError as error:
+        raise (SheetError if BEGIN.encode() in content.lower() else NotATable)(str(error)) from error
     lines = [(number, _cells(line)) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1) if line.strip()]
     for index, (_, cells) in enumerate(lines):
-        header = [cell.casefold() for cell in cells]
+        header = [unicodedata.normalize("NFKC", cell).casefold() for cell in cells]
         if BEGIN in header and END in header:
             rows = [(n, dict(zip(header, [*c, *[""] * len(header)], strict=False))) for n, c in lines[index + 1 :]]
             return _selections([(number, row) for number, row in rows if row[BEGIN].casefold() != BEGIN])
@@ -100,8 +104,8 @@ def write_audacity(labels: Iterable[tuple[float, float, str, float]]) -> Iterato
 
 def _cells(line: str) -> list[str]:
     """Neither program quotes, so a lone quotation mark is text. A spreadsheet that saves the file again does."""
-    cells = (cell.replace("\0", "").strip().removeprefix("\ufeff") for cell in line.split("\t"))
-    return [cell[1:-1].replace('""', '"').strip() if re.fullmatch(r'"([^"]|"")*"', cell) else cell for cell in cells]
+    cells = _CELL.findall(re.sub("[\0\ufeff]", "", line) + "\t")
+    return [(quoted.replace('""', '"') or plain).strip() for quoted, plain in cells]
 
 
 def _audacity_labels(lines: Iterable[tuple[int, list[str]]]) -> Iterator[TableLabel]:

@@ -105,7 +105,7 @@ def _built(header: dict[str, Any], arrays: Arrays) -> SavedModel:
     thresholds = [Thresholds(**header[kind]["thresholds"]) for kind in ("gate", "judge")]
     policies = [SavedPolicy(**header[kind]["policy"]) for kind in ("gate", "judge")]
     # These read most of a spec and its arrays, so that what is missing shows now and not at the first sound.
-    for model, policy in zip((gate, judge), policies, strict=True):
-        _ = model.title, model.licence, model.thresholds(policy.caps)
+    _ = gate.title, gate.licence, gate.thresholds(policies[0].caps)
+    _ = judge.title, judge.licence, judge.thresholds(policies[1].caps)
     engine = Engine(gate, thresholds[0], judge, thresholds[1])
     return SavedModel(engine, policies[0], policies[1], tuple(map(str, header["households"])))

@@ -3,7 +3,6 @@
 import hashlib
 import io
 from collections import defaultdict
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -67,7 +66,7 @@ def import_manifests(
     items: list[Item] = []
     recordings: list[DatasetRecording] = []
     for side, corpus in read.items():
-        cut, whole = _import_corpus(corpus, done, lambda count, _: progress(len(items) + count, total))
+        cut, whole = import_corpus(corpus, done, lambda count, _: progress(len(items) + count, total))
         for each in (*cut, *whole):
             each.side = side  # type: ignore[attr-defined]
         items.extend(cut)
@@ -81,14 +80,10 @@ def import_manifests(
     return done
 
 
-def import_entries(manifest: Path, entries: Sequence[Entry], done: Imported) -> list[Item]:
-    """Unsaved items, in the manifest's order."""
-    return _import_corpus(LabelledCorpus(list(entries)), done, quietly)[0]
-
-
-def _import_corpus(
-    corpus: LabelledCorpus, done: Imported, progress: Progress
+def import_corpus(
+    corpus: LabelledCorpus, done: Imported, progress: Progress = quietly
 ) -> tuple[list[Item], list[DatasetRecording]]:
+    """Stores its audio. Gives unsaved items in its order, and unsaved recordings."""
     hashes: dict[str, dict[Entry, str]] = defaultdict(dict)
     for entry in corpus.entries:
         try:

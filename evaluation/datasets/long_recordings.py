@@ -1,17 +1,16 @@
 """Long recordings in the storage, and as the event figures take them."""
 
+import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.fields.files import FieldFile
 
-from buddybird.audio.decode import Samples, stream
+from buddybird.audio.decode import Samples, stream_file
 from buddybird.common.outages import using_storage
 from buddybird.corpus.recordings import AnnotatedRecording, TimedLabel
 from buddybird.manifests import UNSURE
@@ -55,9 +54,9 @@ def labelled_recordings(households: Mapping[UUID, str], items: Sequence[Item]) -
     """
     by_id = {str(item.recording.id): item for item in items}
     frozen = []
-    for recording in LongRecording.objects.exclude(audio="").order_by("created_at", "id"):
-        if recording.household_id not in households:
-            continue
+    kept = LongRecording.objects.exclude(audio="")
+    wanted = households.keys() & set(kept.values_list("household", flat=True))
+    for recording in kept.filter(household__in=wanted).order_by("created_at", "id"):
         for label in recording.annotations:
             if item := by_id.get(label["cut"]):
                 label |= {"kind": item.kind, "word": item.word, "accurate": item.accurate}
@@ -76,7 +75,5 @@ def as_frozen(recording: LongRecording, household_name: str) -> DatasetRecording
 def _blocks(audio: FieldFile) -> Iterator[Samples]:
     with using_storage():
         stored = audio.storage.open(audio.name or "")
-    with stored, NamedTemporaryFile() as copy:
-        copy.writelines(stored.chunks())
-        copy.flush()
-        yield from stream(Path(copy.name))
+    with stored:
+        yield from stream_file(io.BufferedReader(stored.file))  # type: ignore[arg-type]

@@ -1,11 +1,17 @@
+import csv
 import io
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
 
+from buddybird import read_corpus, read_labels, save_model
 from buddybird.audio.decode import to_wav
+from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
+from buddybird.engine.saved import SavedModel
+from buddybird.fitting.fitted import Thresholds
 from tests.numerics.homes import in_a_room, parrot, pause, said
 
 
@@ -59,12 +65,53 @@ def test_it_goes_on_past_a_bad_file(folder):
     assert mimic["outcome"] == "mimic"
 
 
+@pytest.mark.parametrize("style", ["raven", "audacity", "csv", "one raven table"])
+def test_what_it_writes_reads_back(folder, style):
+    day = folder / "day"
+    if style == "csv":
+        (source := folder / "found.csv").write_text(out := judge(folder, "--format", "csv", day)[0], "utf-8")
+        assert [row["decision"] for row in csv.DictReader(io.StringIO(out))] == ["match"]
+    elif style == "one raven table":
+        out = judge(folder, "--format", "raven", day / "owner.wav", day / "morning")[0]
+        ((source := day) / "all.txt").write_text(out, "utf-8")
+        assert float(out.splitlines()[1].split("\t")[3]) > read_labels(day / "all.txt")[0].start + 1
+    else:
+        judge(folder, "--format", style, "--output", source := day, day)
+        with pytest.raises(CommandError, match="exists"):
+            judge(folder, "--format", style, "--output", day, day)
+    (folder / "words/Pretty Bird/notes.txt").unlink()
+    (folder / "words").rename(day / "references")
+
+    long, *silent = read_corpus(source).recordings
+
+    [label] = long.annotations
+    assert (label.kind, label.word, label.start) == ("mimic", "Pretty Bird", pytest.approx(70.3, abs=0.2))
+    assert [each.annotations for each in silent] == ([()] if style in ("raven", "audacity") else [])
+
+
+def test_a_saved_model_judges_with_its_own_thresholds(folder):
+    engine = default_engine(shipped_gate(), new_judge())
+    deaf = Thresholds({name: 2.0 for name in engine.gate_thresholds.values}, engine.gate_thresholds.plain, True)
+    save_model(folder / "same.buddybird", SavedModel(engine))
+    save_model(folder / "deaf.buddybird", SavedModel(replace(engine, gate_thresholds=deaf)))
+
+    plain, same, strict = (
+        json.loads(judge(folder, *options, "--json", folder / "day/morning")[0])
+        for options in ([], ["--model", folder / "same.buddybird"], ["--model", folder / "deaf.buddybird"])
+    )
+
+    assert same == plain and len(same["matches"]) == 1 and not strict["matches"]
+
+
 @pytest.mark.parametrize(
     ("option", "value", "cause"),
     [
         ("--word", "hello", "no folder for 'hello'"),
         ("--confirmed", "nowhere", "not a folder"),
         ("--people", "nowhere", "not a folder"),
+        ("--model", __file__, "not a BuddyBird model"),
+        ("--format", "audacity", "give --output DIR"),
+        ("--output", "tables", "--output is for --format raven or audacity"),
     ],
 )
 def test_a_wrong_option_is_named(folder, option, value, cause):
