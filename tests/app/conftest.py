@@ -47,8 +47,8 @@ def browser(launch_chromium, microphone):
 
 
 @pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("site") / "home")
+def site(browser, tmp_path_factory, migrated_home):
+    site = Site(migrated_home(tmp_path_factory.mktemp("site") / "home"))
     try:
         site.start()
         yield site

@@ -172,7 +172,8 @@ def test_a_push_is_asked_for_and_shown(page_of, launch_chromium, web_url, owner,
         given,
     )
 
-    saved(page, page.get_by_label("Tell me on this device").click)
+    page.get_by_label("Tell me on this device").click()
+    expect(page.locator("#toasts")).to_have_text("Saved.")
     assert PushSubscription.objects.get().endpoint == given["endpoint"]
 
     tools, message = (

@@ -39,7 +39,7 @@ async function offerPush() {
   const { pushManager } = await navigator.serviceWorker.ready;
   pushSwitch.checked = Boolean((await subscriptionHere(pushManager)).row);
   pushSwitch.disabled = false;
-  pushSwitch.onclick = (event) => pushSwitch.hasAttribute("aria-busy") && event.preventDefault();
+  pushSwitch.addEventListener("click", (event) => pushSwitch.hasAttribute("aria-busy") && event.preventDefault());
   pushSwitch.onchange = () => {
     const wanted = pushSwitch.checked;
     const refused = (error) => {
