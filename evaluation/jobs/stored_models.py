@@ -47,7 +47,7 @@ class StoredModelsWork(DatasetWork):
 
     def score_models(self, progress: Progress, role: str, first: int, last: int) -> Arrays:
         scorer = self._scorer(role)
-        scorer.enroller.encode(np.ones(len(self.test.references), dtype=bool), lambda *_: progress(0, 1))
+        scorer.prepare(lambda *_: progress(0, 1))
         scores = score_clips(scorer, self.test.clips[first:last], progress)
         return scores | {"cost": np.array([] if first else [scorer.cost()])}
 

@@ -3,8 +3,8 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -33,13 +33,19 @@ class EncodedTake:
     voice: VoiceSample
 
 
-class Enroller:
-    """Each reference is encoded once, when it is first needed. `takes` holds those that are, by index."""
+@dataclass(frozen=True)
+class EncodedTakes:
+    """Of references by index, and of confirmed clips by household and word key."""
 
-    def __init__(
-        self, engine: Engine, trials: Trials, cache: Cache, takes: dict[int, list[EncodedTake]] | None = None
-    ) -> None:
-        self.engine, self.trials, self.cache, self.takes = engine, trials, cache, takes or {}
+    references: dict[int, list[EncodedTake]] = field(default_factory=dict)
+    confirmed: dict[str, dict[str, list[EncodedTake]]] = field(default_factory=dict)
+
+
+class Enroller:
+    """Each reference and confirmed clip is encoded once, when it is first needed, and kept in `known`."""
+
+    def __init__(self, engine: Engine, trials: Trials, cache: Cache, known: EncodedTakes | None = None) -> None:
+        self.engine, self.trials, self.cache, self.known = engine, trials, cache, known or EncodedTakes()
         self.judge_key = model_digest(engine.judge)
         self._alike: dict[tuple[str, int], list[int]] = defaultdict(list)
         for index, reference in enumerate(trials.references):
@@ -47,22 +53,32 @@ class Enroller:
 
     def encode(self, chosen: np.ndarray, progress: Progress = quietly) -> None:
         """`chosen` is a mask over the references. One household's recordings of a word are searched together."""
-        waiting = [group for group in self._alike.values() if group[0] not in self.takes and chosen[group].any()]
+        waiting = [
+            group for group in self._alike.values() if group[0] not in self.known.references and chosen[group].any()
+        ]
         recordings = [[self.trials.references[index] for index in group] for group in waiting]
         work = partial(_encoded_takes, unused_copy(self.engine), self.cache, self.judge_key)
         for group, takes in zip(waiting, in_parallel(work, recordings, progress), strict=True):
-            self.takes |= zip(group, takes, strict=True)
+            self.known.references.update(zip(group, takes, strict=True))
+
+    def confirm(self, clips: Mapping[str, Mapping[str, Sequence[Entry]]], progress: Progress = quietly) -> None:
+        """`clips` are by household and word key."""
+        waiting = [household for household in clips if household not in self.known.confirmed]
+        homes = [(self.enrolment(household), clips[household]) for household in waiting]
+        work = partial(_located_takes, unused_copy(self.engine), self.cache, self.judge_key)
+        self.known.confirmed.update(zip(waiting, in_parallel(work, homes, progress), strict=True))
 
     def words(self, chosen: np.ndarray) -> list[TaughtWord]:
         self.encode(chosen)
         by_word: dict[int, dict[str, EncodedReference]] = defaultdict(dict)
         for index in np.flatnonzero(chosen).tolist():
-            for number, take in enumerate(self.takes[index]):
+            for number, take in enumerate(self.known.references[index]):
                 by_word[self.trials.reference_words[index]][f"{index}/{number}"] = take.word
         return [TaughtWord(self.trials.words[column], references) for column, references in by_word.items()]
 
-    def enrolment(self, household: str, confirmed: Mapping[str, Sequence[EncodedTake]] = {}) -> Enrolment:
-        """`confirmed` is by word key."""
+    def enrolment(self, household: str, count: int = 0) -> Enrolment:
+        """With `count` of each word's confirmed clips."""
+        confirmed = {key: takes[:count] for key, takes in self.known.confirmed.get(household, {}).items()}
         own = self.trials.pools(household)["own"]
 
         def knowing(word: TaughtWord) -> TaughtWord:
@@ -70,21 +86,20 @@ class Enroller:
             return replace(word, confirmed={str(number): take.word for number, take in enumerate(takes)})
 
         words = list(map(knowing, self.words(own)))
-        people = [take.voice for index in np.flatnonzero(own).tolist() for take in self.takes[index]]
+        people = [take.voice for index in np.flatnonzero(own).tolist() for take in self.known.references[index]]
         return self.engine.enrol(words, people, [take.voice for takes in confirmed.values() for take in takes])
 
-    def with_confirmed(
-        self, household: str, clips: Mapping[str, Sequence[Entry]], counts: Iterable[int]
-    ) -> dict[int, Enrolment]:
-        """For each count, with so many of each word's `clips`."""
-        plain = self.enrolment(household)
-        said = {key: [self._located(clip, plain) for clip in each] for key, each in clips.items()}
-        return {count: self.enrolment(household, {key: said[key][:count] for key in said}) for count in counts}
 
-    def _located(self, clip: Entry, enrolment: Enrolment) -> EncodedTake:
+def _located_takes(
+    engine: Engine, cache: Cache, key: str, home: tuple[Enrolment, Mapping[str, Sequence[Entry]]]
+) -> dict[str, list[EncodedTake]]:
+    enrolment, clips = home
+
+    def located(clip: Entry) -> EncodedTake:
         samples = clip.load()
-        said = self.engine.locate(samples, enrolment, clip.word).cut(samples)
-        return _encoded(self.engine, self.cache, self.judge_key, clip, said)
+        return _encoded(engine, cache, key, clip, engine.locate(samples, enrolment, clip.word).cut(samples))
+
+    return {word: list(map(located, each)) for word, each in clips.items()}
 
 
 def _encoded_takes(engine: Engine, cache: Cache, key: str, references: Sequence[Entry]) -> list[list[EncodedTake]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from buddybird.common.spelling import word_key
 from buddybird.corpus.reading import read_corpus
 from buddybird.corpus.recordings import AnnotatedRecording, LabelledCorpus
 from buddybird.encoders.encoder import Encoder
@@ -71,7 +72,8 @@ def evaluate(
     _check_options(fit=fit, model=model, save=save, encoder=encoder, scorer=scorer, recipe=recipe, processes=processes)
     saved = model if model is None or isinstance(model, SavedModel) else load_model(model)
     species = [exclude_species] if isinstance(exclude_species, str) else exclude_species
-    corpus, dev = _read(test, species), _read(fit, species) if fit else None
+    corpus, *others = _without_species([_read(source) for source in ((test, fit) if fit else (test,))], species)
+    dev = others[0] if others else None
     entries, notes = corpus.entries, [*corpus.notes, *(dev.notes if dev else ())]
     if synthetic_references:
         from evaluation.study.synthetic import with_synthetic_references
@@ -137,7 +139,7 @@ def evaluate_engine(
     """A gate and a judge, as they would be served."""
     events = _event_trials(entries, recordings, learning_curve)
     trials, scorer = events.trials, ServedScorer(engine, events, cache, every_trial=every_trial)
-    scorer.enroller.encode(np.ones(len(trials.references), dtype=bool), progress)
+    scorer.prepare(progress)
     scores = score_clips(scorer, trials.clips, progress)
     heard = in_parallel(scorer.hear_recording, range(len(events.recordings)), progress)
     scores["detections"] = np.concatenate([scores.get("detections", np.empty(0, DETECTION)), *heard])
@@ -192,15 +194,26 @@ def check_writable(path: Path) -> None:
         raise ValueError(f"Cannot write {path}: it must be a file in a folder that exists and may be written to.")
 
 
-def _read(source: Labelled, species: Collection[str]) -> LabelledCorpus:
-    if not isinstance(source, LabelledCorpus):
-        with progress_bar("Reading") as progress:
-            source = read_corpus(source, progress=progress)
-    entries, recordings = (
-        without_species(source.entries, species),
-        recordings_without_species(source.recordings, species),
-    )
-    return replace(source, entries=entries, recordings=recordings)
+def _read(source: Labelled) -> LabelledCorpus:
+    if isinstance(source, LabelledCorpus):
+        return source
+    with progress_bar("Reading") as progress:
+        return read_corpus(source, progress=progress)
+
+
+def _without_species(sides: Sequence[LabelledCorpus], species: Collection[str]) -> list[LabelledCorpus]:
+    sources: list[Entry | AnnotatedRecording] = [each for side in sides for each in (*side.entries, *side.recordings)]
+    known = {source.species for source in sources} - {""}
+    if unknown := [name for name in species if word_key(name) not in map(word_key, known)]:
+        raise ValueError(f"No recording is of {unknown[0]!r}. The species are: {', '.join(sorted(known)) or 'none'}.")
+    return [
+        replace(
+            side,
+            entries=without_species(side.entries, species),
+            recordings=recordings_without_species(side.recordings, species),
+        )
+        for side in sides
+    ]
 
 
 def _processes_for(corpus: LabelledCorpus, dev: LabelledCorpus | None) -> int:

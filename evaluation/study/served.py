@@ -16,7 +16,7 @@ from buddybird.engine.results import Utterance, Verdict
 from buddybird.fitting.examples import PARROT_KINDS, Progress, quietly
 from buddybird.fitting.fitted import Arrays, Thresholds
 from buddybird.manifests import Entry
-from evaluation.study.enrolling import EncodedTake, Enroller, model_digest, unused_copy
+from evaluation.study.enrolling import EncodedTakes, Enroller, model_digest, unused_copy
 from evaluation.study.event_trials import DETECTION, EventTrials
 from evaluation.study.remembering import Memory
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
@@ -39,7 +39,7 @@ class ServedScorer:
         cache: Cache = uncached,
         policies: Mapping[str, Thresholds] | None = None,
         every_trial: bool = False,
-        takes: dict[int, list[EncodedTake]] | None = None,
+        takes: EncodedTakes | None = None,
     ) -> None:
         self.events, self.trials, self.cache = events, events.trials, cache
         self.policies, self.every_trial = policies or {}, every_trial
@@ -49,12 +49,17 @@ class ServedScorer:
         self._gate_key = model_digest(engine.gate)
         self._taught = lru_cache(maxsize=64)(self._words_by_pool)
         self._enrolled = lru_cache(maxsize=64)(self.enroller.enrolment)
-        self._learned = lru_cache(maxsize=8)(self._with_confirmed)
+        self._learned = lru_cache(maxsize=64)(self._with_confirmed)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """To another process go the encoded references, and nothing else that it remembers."""
+        """To another process go the encoded takes, and nothing else that it remembers."""
         settings = (self.events, self.cache, self.policies, self.every_trial)
-        return type(self), (unused_copy(self.engine), *settings, self.enroller.takes)
+        return type(self), (unused_copy(self.engine), *settings, self.enroller.known)
+
+    def prepare(self, progress: Progress = quietly) -> None:
+        """Encodes every household's takes now, so that the processes which score need not each do so."""
+        self.enroller.encode(np.ones(len(self.trials.references), dtype=bool), progress)
+        self.enroller.confirm(self.events.set_aside, progress)
 
     def score_clip(self, clip: Entry) -> Arrays:
         """[words] of scores for each pool and for `unknown`; then what the gate and the whole pipeline did.
@@ -151,8 +156,8 @@ class ServedScorer:
         return {pool: self.enroller.words(mask) for pool, mask in self.trials.pools(household).items()}
 
     def _with_confirmed(self, household: str) -> dict[int, Enrolment]:
-        confirmed = self.events.set_aside.get(household, {})
-        return self.enroller.with_confirmed(household, confirmed, self.events.counts(household))
+        self.enroller.confirm({household: self.events.set_aside.get(household, {})})
+        return {count: self.enroller.enrolment(household, count) for count in self.events.counts(household)}
 
     def _by_word(self, values: dict[str, float]) -> np.ndarray:
         return np.array([values.get(word, np.nan) for word in self.trials.words], dtype=float)

@@ -84,3 +84,20 @@ def test_bad_audio_is_refused_by_line_before_any_model_runs(tmp_path):
 def test_the_trials_file_never_overwrites_the_manifest(manifest):
     with pytest.raises(CommandError, match="would overwrite"):
         call_command("evaluate", manifest, "--trials", manifest)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--exclude-species", "dodo"], "The species are: simulated"),
+        (["--save", "ours.buddybird"], "needs --fit"),
+        (["--model", "ours.buddybird", "--encoder", "mfcc"], "measured as it is"),
+        (["--model", "no such file"], "cannot be read"),
+        (["--recipe", "published", "--curve", "curve.svg"], "no events or curves"),
+        (["--report", "no such folder/report.csv"], "Cannot write"),
+        (["--processes", "0"], "at least 1"),
+    ],
+)
+def test_options_that_cannot_be_followed_are_refused(manifest, options, message):
+    with pytest.raises(CommandError, match=message):
+        call_command("evaluate", manifest, *options)
