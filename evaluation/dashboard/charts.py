@@ -84,7 +84,8 @@ def _lines(axes: "Axes", chart: Block) -> None:
         axes.set_xlim(0, 1)
     if chart.get("shares"):
         axes.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"])
-        axes.set(xlim=(0, max(1, axes.get_xlim()[1])), ylim=(0, 1.02))
+        right = max(1, axes.get_xlim()[1])
+        axes.set(xlim=(-0.02 * right, right), ylim=(0, 1.02))  # A curve with no false match must not hide in the axis.
     if "ticks" in chart:
         axes.set_xticks(chart["ticks"])
     axes.set_ylabel(_said(chart["y"]))

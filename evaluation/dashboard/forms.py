@@ -22,7 +22,7 @@ from judging.scorers import SCORER_TITLES
 
 Described = tuple[str, dict[str, Any]]
 
-DEFAULT_TUNING_STEPS = 500
+DEFAULT_TUNING_STEPS = 300
 UNSPLIT = forms.BooleanField(
     label=_("Use all data unsplit"), required=False, help_text=_("As the study did. Such a job cannot promote.")
 )

@@ -10,7 +10,9 @@ from evaluation.jobs.learning import PRACTICE_PASSES
 from evaluation.jobs.stored_models import LIVE
 from evaluation.jobs.work import Step
 
-PASSES_A_STEP = 30
+PASSES_A_STEP = 50
+# The training, the gate's fit, and the judge's on the practice flock and on the labels. Each counts from the start.
+PHASES = 4
 
 
 class TuningWork(ComparisonWork):
@@ -27,6 +29,17 @@ class TuningWork(ComparisonWork):
         live, checkpoint = self.engine_of(LIVE), checkpoint_of(self.job)
         checkpoint.parent.mkdir(parents=True, exist_ok=True)
         settings = {"data": f"dataset {self.job.dataset_id}", "checkpoint": checkpoint, "steps": self.params["steps"]}
-        gate, judge = tune(live.gate, live.judge, self.dev.entries, progress=progress, **settings)
+        gate, judge = tune(live.gate, live.judge, self.dev.entries, progress=_in_phases(progress), **settings)
         self.note_findings(tuned_gate=self.stored(Kind.GATE, gate).pk)
         self.register(Kind.JUDGE, judge)
+
+
+def _in_phases(progress: Progress) -> Progress:
+    phase, before = 0, 0
+
+    def overall(done: int, total: int) -> None:
+        nonlocal phase, before
+        phase, before = phase + (done < before), done
+        progress(phase * total + done, PHASES * total)
+
+    return overall

@@ -8,6 +8,7 @@ import numpy as np
 from buddybird.engine.results import MATCH_SCORE
 from evaluation.study.event_trials import CONFIRMED_COUNTS
 from evaluation.study.events import CAUSES, Events
+from evaluation.study.metrics import MIN_HOUSEHOLDS
 from evaluation.study.report import TOO_FEW, Block, Cell, brief, chart, figure, line, note, table
 from evaluation.study.report import phrase as _
 
@@ -35,6 +36,9 @@ CAUSE_NAMES = {
 }
 LEAST_SCORES = (0.8, 0.7, 0.6, 0.55, MATCH_SCORE, 0.45, 0.4, 0.0)
 CURVE_POINTS = 300
+_CHANCE_ALONE = _(
+    "With under three households, an interval allows for chance alone, and not for how households differ."
+)
 _ON_THE_CURVE = ("recall", "false_matches_an_hour")
 _LEARNED = (*_ON_THE_CURVE, "people_praised", "maybes_an_hour", "found_or_asked")
 
@@ -44,15 +48,14 @@ def rate_names(events: Events) -> dict[str, Any]:
     return {key: name for key, name in RATE_NAMES.items() if not (events.are_clips and key.endswith("_ms"))}
 
 
-def experience(events: Events) -> Cell | None:
+def experience(events: Events, *, with_intervals: bool = True) -> Cell | None:
     """The words found and the false matches, to go into a sentence."""
     rates = events.rates()
     if rates["recall"].estimate is None:
         return None
-    values: dict[str, Any] = {
-        "recall": brief(rates["recall"].cell),
-        "false": brief(rates["false_matches_an_hour"].cell),
-    }
+    unsaid = {} if with_intervals else {"low": None, "high": None}
+    recall, false = (brief(rates[key].cell) | unsaid for key in _ON_THE_CURVE)
+    values: dict[str, Any] = {"recall": recall, "false": false}
     if events.are_clips:
         return _("%(recall)s of the words, with %(false)s false matches in an hour of clips", **values)
     return _("%(recall)s of the words, with %(false)s false matches an hour", **values)
@@ -66,6 +69,8 @@ def event_blocks(runs: EventRuns) -> Iterator[Block]:
     rows = [[name, *(rates[key].cell for rates in found)] for key, name in rate_names(first).items()]
     columns = [_("Measure"), *(label for label, _events in runs)]
     yield table("events", _("What owners would be told"), columns, rows, _about(first))
+    if len(set(first.households)) < MIN_HOUSEHOLDS:
+        yield note(_CHANCE_ALONE)
     points = list(_learning_points(runs))
     if found[0]["recall"].estimate is not None:
         yield _curve_chart(runs)
@@ -138,14 +143,16 @@ def _learning_table(runs: EventRuns, points: Sequence[tuple[int, int, list[dict[
     if not points:
         yield note(_("Too few cases: it takes two mimics of a taught word in one household."), title=title)
         return
-    rows: list[list[Cell]] = [[count, total, *_cells(found, _LEARNED)] for count, total, found in points]
-    rows += [[count, "", *[TOO_FEW] * (len(rows[0]) - 2)] for count in CONFIRMED_COUNTS[len(points) - 1 :]]
     about = _(
         "The owner has confirmed a word's first mimics: so many, or all but one. Every row is measured on the mimics"
         " that none of them uses."
     )
-    columns = [_("Confirmed clips a word"), _("Confirmed in all"), *_columns(runs, _LEARNED)]
-    yield table("events/learning", title, columns, rows, about)
+    columns = [_("Confirmed clips a word"), _("Confirmed in all"), *(RATE_NAMES[key] for key in _LEARNED)]
+    for number, (label, _events) in enumerate(runs):
+        rows: list[list[Cell]] = [[count, total, *_cells([found[number]], _LEARNED)] for count, total, found in points]
+        rows += [[count, "", *[TOO_FEW] * len(_LEARNED)] for count in CONFIRMED_COUNTS[len(points) - 1 :]]
+        titled = _("%(measure)s: %(method)s", measure=title, method=label)
+        yield table("events/learning" + "/live" * number, titled, columns, rows, about) | {"folded": bool(number)}
 
 
 def _learning_chart(runs: EventRuns, points: Sequence[tuple[int, int, list[dict[str, Any]]]]) -> Iterator[Block]:
@@ -174,13 +181,12 @@ def _breakdowns(runs: EventRuns) -> Iterator[Block]:
         ),
         "word": (_("Word"), [(word, first.teaching(column), column) for column, word in enumerate(words)]),
     }
-    about = _("With under three households, an interval allows for chance alone, and not for how households differ.")
     for key, (heading, members) in groups.items():
         for number, (label, events) in enumerate(runs):
             rows = [[name, *_cells([events.rates(among, word)], names)] for name, among, word in members if among.any()]
             title = _("What owners would be told. %(group)s: %(method)s", group=heading, method=label)
             name = f"events/{key}" + "/live" * number
-            yield table(name, title, [heading, *names.values()], rows, about) | {"folded": True}
+            yield table(name, title, [heading, *names.values()], rows, _CHANCE_ALONE) | {"folded": True}
 
 
 def _cells(found: Iterable[Mapping[str, Any]], keys: Iterable[str]) -> list[Cell]:

@@ -36,7 +36,8 @@ def comparison_finding(comparison: Block, worse: Sequence[Cell], candidate: Even
         verdict = _("Of %(all)s measures, the candidate is better on %(better)s and worse on %(worse)s", **counts)
     else:
         verdict = _("No measure tells the candidate from the live version")
-    if not ((new := experience(candidate)) and (old := experience(live))):
+    new, old = (experience(events, with_intervals=False) for events in (candidate, live))
+    if not (new and old):
         return finding(_("%(verdict)s.", verdict=verdict))
     return finding(_("%(verdict)s: it finds %(new)s; live finds %(old)s.", verdict=verdict, new=new, old=old))
 

@@ -58,37 +58,11 @@ def few_practice_voices(monkeypatch):
     monkeypatch.setattr("judging.fitting.practice_examples", lambda: few)
 
 
-@pytest.fixture(scope="session")
-def imported():
-    """The rows and the files that importing `manifest` made, the first time that a test asked for it."""
-    return {}, {}
-
-
 @pytest.fixture
-def dataset(db, manifest, imported):
-    from django.apps import apps
-    from django.core.files.base import ContentFile
-    from django.core.files.storage import default_storage
-    from django.db import transaction
-
+def dataset(db, manifest, replayed):
     from evaluation.datasets.importing import import_manifests
-    from evaluation.models import Dataset
 
-    rows, files = imported
-    if not rows:
-        before = {model: list(model._base_manager.values_list("pk", flat=True)) for model in apps.get_models()}
-        dataset = import_manifests(manifest).dataset
-        rows |= {model: list(model._base_manager.exclude(pk__in=keys).values()) for model, keys in before.items()}
-        for item in dataset.items.all():
-            with item.recording.audio.open() as audio:
-                files[audio.name] = audio.read()
-        return dataset
-    with transaction.atomic():
-        for model in (model for model in rows if rows[model] and not model._meta.proxy):
-            model._base_manager.bulk_create(model(**row) for row in rows[model])
-    for name in (name for name in files if not default_storage.exists(name)):
-        default_storage.save(name, ContentFile(files[name]))
-    return Dataset.objects.get(pk=rows[Dataset][0]["id"])
+    return replayed("dataset", lambda: import_manifests(manifest).dataset)
 
 
 @pytest.fixture(autouse=True)
