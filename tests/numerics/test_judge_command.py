@@ -91,7 +91,7 @@ def test_what_it_writes_reads_back(folder, style):
 
 def test_a_saved_model_judges_with_its_own_thresholds(folder):
     engine = default_engine(shipped_gate(), new_judge())
-    deaf = Thresholds({name: 2.0 for name in engine.gate_thresholds.values}, engine.gate_thresholds.plain, True)
+    deaf = Thresholds(dict.fromkeys(engine.gate_thresholds.values, 2.0), engine.gate_thresholds.plain, True)
     save_model(folder / "same.buddybird", SavedModel(engine))
     save_model(folder / "deaf.buddybird", SavedModel(replace(engine, gate_thresholds=deaf)))
 
