@@ -165,7 +165,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_DEFAULT_QUEUE = "evaluation"  # Only what is routed to "clips" may delay an owner's verdict.
 CELERY_TASK_ROUTES = {
     f"pipeline.{name}": {"queue": "clips"}
-    for name in ("demo_month", "encode_reference", "judge_clips", "speak", "sweep")
+    for name in ("compare_word", "demo_month", "encode_reference", "judge_clips", "speak", "sweep")
 }
 CELERY_IMPORTS = ["buddybird.ops.demo_month", "buddybird.teaching.tasks"]
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1

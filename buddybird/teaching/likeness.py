@@ -38,10 +38,14 @@ def compare_with_others(word: Word) -> None:
         and _mostly_alike(own, entry.references)
     ]
     with suppress(Refusal), lock_household(word.household_id):
-        AlikeWord.objects.filter(Q(word=word) | Q(other=word)).delete()
+        forget_likeness(word)
         taught: set[UUID] = set(Word.objects.filter(id__in=[word.id, *alike]).values_list("id", flat=True))
         pairs = [pair for other in alike if {word.id, other} <= taught for pair in ((word.id, other), (other, word.id))]
         AlikeWord.objects.bulk_create(AlikeWord(word_id=one, other_id=other) for one, other in pairs)
+
+
+def forget_likeness(word: Word) -> None:
+    AlikeWord.objects.filter(Q(word=word) | Q(other=word)).delete()
 
 
 def warnings_about(word: Word) -> list[dict[str, Any]]:

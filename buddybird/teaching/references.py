@@ -14,7 +14,6 @@ from buddybird.common.refusal import Refusal
 from buddybird.engine.speech import MAX_WORD_SECONDS
 from buddybird.enrolment.takes import (
     as_stored,
-    find_missing_takes,
     recordings_of,
     refresh_takes,
     search,
@@ -26,7 +25,7 @@ from buddybird.households.models import Household, Reference, Word
 from buddybird.households.pool import offer_to_pool
 from buddybird.households.quota import claim_space
 from buddybird.households.recordings import Upload, checked_stretch, samples_of, storing
-from buddybird.teaching.likeness import compare_with_others
+from buddybird.teaching.likeness import compare_with_others, forget_likeness
 from buddybird.teaching.waiting import judge_waiting
 from buddybird.voices.orders import cancel_references, order_references
 from judging.reference_checks import check_reference, is_clipped
@@ -111,8 +110,8 @@ def delete_reference(*, reference: Reference) -> None:
             # The others' takes and warnings leaned on this one.
             recordings_of(word).filter(corrected=False).update(takes=None)
             order_references(word.id)
-    find_missing_takes(recordings_of(word))
-    compare_with_others(word)
+        forget_likeness(word)
+        send_on_commit("pipeline.compare_word", str(word.id))  # It runs a model, and the admin is in a transaction.
 
 
 def _as_it_is_now(reference: Reference) -> Reference:

@@ -1,4 +1,4 @@
-"""The Celery task that speaks: prompts, and the references of words that have no recording."""
+"""Celery tasks: speaking prompts and the references of words that have no recording, and comparing words."""
 
 import time
 from collections.abc import Callable
@@ -12,8 +12,9 @@ from buddybird.audio.decode import AudioError
 from buddybird.celery import app
 from buddybird.common.leases import Status
 from buddybird.common.refusal import Refusal
+from buddybird.enrolment.takes import find_missing_takes
 from buddybird.households.locks import lock_household
-from buddybird.households.models import Reference
+from buddybird.households.models import Reference, Word
 from buddybird.pipeline.tasks import waits_out_outages
 from buddybird.teaching.likeness import compare_with_others
 from buddybird.teaching.references import add_reference
@@ -67,6 +68,14 @@ def speak(task: Task) -> None:
                 MAKERS[type(work)](work)
         if time.monotonic() > deadline:
             return wake_speaker()
+
+
+@app.task(name="pipeline.compare_word")
+@waits_out_outages
+def compare_word(word_id: str) -> None:
+    if word := Word.objects.filter(id=word_id).first():
+        find_missing_takes(word.references.all())
+        compare_with_others(word)
 
 
 @transaction.atomic

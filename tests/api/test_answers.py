@@ -112,7 +112,7 @@ def test_the_later_answer_wins_and_a_double_tap_is_one(clip, answer, undo, get, 
     assert (shown(get(clip)), get(clip)["reason"]["code"]) == (("no_mimic", [], []), "answered")
 
 
-def test_a_bad_answer_says_what_is_wrong_and_stores_nothing(judged, clip, answer, word, outsider, make_clip):
+def test_a_bad_answer_says_what_is_wrong_and_stores_nothing(clip, answer, word, outsider, make_clip):
     theirs = outsider.membership.household
     refused = [
         answer(clip, "word", 400),
@@ -145,7 +145,7 @@ def test_answers_teach_that_bird_alone_and_are_no_research_labels(clip, answer, 
     assert (Label.objects.count(), labels_in_force(clip), Comparison.objects.count()) == (0, [], 0)
 
 
-def test_a_person_is_learned_from_the_word_and_not_forgotten_with_the_audio(judged, answer, undo, word):
+def test_a_person_is_learned_from_the_word_and_not_forgotten_with_the_audio(judged, answer, word):
     clip = judged(said=[(word, 0.45, 2, 3, "maybe")])
 
     given = answer(clip, "person")

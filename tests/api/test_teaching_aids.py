@@ -10,6 +10,7 @@ from buddybird.manifests import read_examples
 from buddybird.pipeline.naming import Speaker, closest_bird
 from buddybird.practice import MANIFEST, QUIET_CLIP
 from buddybird.practice.demo import demo_references
+from buddybird.teaching.tasks import compare_word
 from tests.sounds import as_file, tone
 
 RECORDINGS = demo_references()
@@ -53,6 +54,7 @@ def test_words_that_sound_alike_warn_of_each_other_until_one_changes(api):
 
     [reference] = api.get(f"/api/v1/words/{twin}/references/").json()["results"]
     api.delete(f"/api/v1/words/{twin}/references/{reference['id']}/")
+    compare_word(twin)
     assert warnings() == [[], [], []]
 
 

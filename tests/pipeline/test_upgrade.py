@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from buddybird.households.models import Clip, KnownVoice, Reference, User, Word
+from buddybird.households.models import Clip, KnownVoice, LearningEvent, Reference, User, Word
 from buddybird.ops.upgrade import refresh_households
 
 RELEASED = [
@@ -111,5 +111,8 @@ def test_words_merge_and_results_labels_and_feedback_keep_their_meaning(released
     assert (progress["mimics"], progress["first_mimic"]["id"]) == (2, str(missed_at_first.id))
     assert len(api.get("/api/v1/clips/changes/", {"cursor": cursor}).json()["results"]) == 3
     assert KnownVoice.objects.get().clip_id == confirmed.id
+    assert Reference.objects.get(origin="mimic").bird.name == "Kiwi"
+    assert len({match["id"] for clip in clips for match in clip["matches"]}) == 3
+    assert set(LearningEvent.objects.values_list("kind", "news")) == {("first_word", False), ("emerging", False)}
     [utterance] = Clip.objects.get(id=denied.id).judgements.get().matches
     assert (utterance.score, utterance.checks["non_speech"].threshold) == (0.9, 0.5)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from buddybird.accounts.erasure import erase_clip
 from buddybird.common.admin import DeletesInBrief, ReadOnlyAdmin, ReadOnlyInline, count_up_to
-from buddybird.households.models import Clip, Label
+from buddybird.households.models import Answer, Clip, Label
 from buddybird.households.models.clips import ClipQuerySet
 from buddybird.pipeline.models import Result
 from buddybird.staff.admin.finding import ShowFilter, search_clips
@@ -36,7 +36,10 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
     actions = ["label_all", "judge_again", "export"]
     change_form_outer_before_template = "review/one_clip.html"
     fieldsets = [
-        (_("What the owner sees"), {"fields": [("outcome", "word_text"), ("rounded_score", "reviewed")]}),
+        (
+            _("What the owner sees"),
+            {"fields": [("outcome", "word_text"), ("rounded_score", "reviewed"), "owners_answers"]},
+        ),
         (_("Recording"), {"fields": [("household", "bird"), ("captured_at", "expires_at"), ("media_type", "kept")]}),
         (_("Queue"), {"fields": [("status", "attempts"), "created_at"]}),
     ]
@@ -45,7 +48,7 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
     list_filter = ["outcome", ShowFilter, "created_at"]
     list_select_related = ["household", "bird", "label"]
     ordering = ["-created_at", "-id"]
-    readonly_fields = ["rounded_score"]
+    readonly_fields = ["rounded_score", "owners_answers"]
     search_fields = ["id"]
     search_help_text = _("Word, bird, household, email or id")
     sortable_by = ["created_at"]
@@ -53,6 +56,10 @@ class ClipAdmin(DeletesInBrief, ReadOnlyAdmin):
     @admin.display(description=_("score"))
     def rounded_score(self, clip: Clip) -> str | None:
         return None if clip.score is None else f"{clip.score:.2f}"
+
+    @admin.display(description=_("the owner heard"))
+    def owners_answers(self, clip: Clip) -> str | None:
+        return ", ".join(map(str, Answer.objects.filter(clip=clip).standing())) or None
 
     def get_search_results(self, request: HttpRequest, clips: QuerySet[Clip], term: str) -> tuple[QuerySet[Clip], bool]:
         return search_clips(clips, term) if term.strip() else clips, False
