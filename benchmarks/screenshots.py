@@ -2,7 +2,7 @@
 
 python benchmarks/screenshots.py /tmp/screens
 
-Each is also checked with axe. Each variant's pictures are gathered on contact sheets, and today.png is the README's.
+Each is also checked with axe. Each variant's pictures are gathered on contact sheets, and today.webp is for docs/.
 """
 
 import argparse
@@ -30,10 +30,9 @@ def install_demo():
     """With a long recording and a typed word besides. This process does the workers' part."""
     from django.core.management import call_command
 
-    from buddybird.accounts.users import DEMO_EMAIL
     from buddybird.audio.decode import SAMPLE_RATE, decode, to_wav
-    from buddybird.households.models import Household
-    from buddybird.ops.demo import create_demo_account, load_demo
+    from buddybird.ops.demo import create_demo_account, demo_household, load_demo
+    from buddybird.ops.demo_month import demo_month
     from buddybird.pipeline.worker import ClipWorker
     from buddybird.practice.demo import demo_clips
     from buddybird.recordings.cutting import RecordingWorker
@@ -44,10 +43,12 @@ def install_demo():
     if create_demo_account():
         call_command("prepare")
         load_demo()
-    household = Household.objects.get(memberships__user__email=DEMO_EMAIL)
+        demo_month()
+    household = demo_household()
     if not household.uploaded_recordings.exists():
         content = to_wav(np.concatenate([np.pad(decode(clip.path), 5 * SAMPLE_RATE) for clip in demo_clips()[:4]]))
-        recording = begin_upload(household=household, name="Sunday morning.wav", size=len(content))
+        started_at = household.created_at - timedelta(days=2)
+        recording = begin_upload(household=household, name="Morning.wav", size=len(content), started_at=started_at)
         add_part(recording=recording, number=0, content=content)
         add_word(household=household, text="Good night")
         RecordingWorker("screenshots").work(3600)
@@ -113,12 +114,10 @@ def save_sheets(pictures, folder, variant):
 
 def save_readme_picture(folder):
     laptop, phone = (Image.open(folder / name / "today.png") for name in ("laptop-en-light", "phone-ko-dark"))
-    picture = Image.new("RGB", (laptop.width + phone.width + 24, 900), "white")
+    picture = Image.new("RGB", (laptop.width + phone.width, 960))
     picture.paste(laptop, (0, 0))
-    picture.paste(phone, (laptop.width + 24, 0))
-    picture.resize((picture.width * 2 // 3, 600), Image.Resampling.LANCZOS).quantize(256).save(
-        folder / "today.png", optimize=True
-    )
+    picture.paste(phone, (laptop.width, 0))
+    picture.save(folder / "today.webp", quality=80)
 
 
 def main():

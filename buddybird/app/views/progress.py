@@ -1,21 +1,18 @@
 from collections import Counter
-from datetime import date
 from math import ceil
-from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from buddybird.api.progress import progress_with_practice
 from buddybird.app.charts import week_bars
 from buddybird.app.filters import wanted_by
 from buddybird.app.pages import member_page, render_page
 from buddybird.households.changes import current_cursor
 from buddybird.households.models import Household, Period
-from buddybird.listening.history import listening_by_day, practice_by_day
 from buddybird.progress.learning import STATES
-from buddybird.progress.report import progress_report
 
 WEEKS_SHOWN = 8
 
@@ -26,21 +23,11 @@ def progress(request: HttpRequest, household: Household) -> HttpResponse:
     if not wanted.birds:
         return redirect("app:start")
     bird = wanted.bird or wanted.birds[0]
-    report = progress_report(household=household, period=Period.WEEK, bird=bird)
+    report = progress_with_practice(household=household, period=Period.WEEK, bird=bird)
     periods = report["periods"][-WEEKS_SHOWN:]
     weeks = [period["start"] for period in periods]
-    span = {"household": household, "since": weeks[0], "until": periods[-1]["end"]}
-
-    said = Counter(
-        {(period["start"], row["word_text"]): row["mimics"] for period in periods for row in period["words"]}
-    )
-    plays: Counter[tuple[date, Any]] = Counter()
-    for practice in practice_by_day(bird=bird, **span):
-        plays[Period.WEEK.start_of(practice.day), practice.word_id] += practice.plays
-    seconds: Counter[date] = Counter()
-    for day, listened in listening_by_day(**span).items():
-        seconds[Period.WEEK.start_of(day)] += listened
-
+    said = Counter({(each["start"], row["word_text"]): row["mimics"] for each in periods for row in each["words"]})
+    plays = Counter({(each["start"], row["word"]): row["plays"] for each in periods for row in each["practice"]})
     words = [
         row
         | {
@@ -61,6 +48,6 @@ def progress(request: HttpRequest, household: Household) -> HttpResponse:
         "first_words": report["first_words"],
         "this_week": periods[-1]["mimics"],
         "said": week_bars(weeks, [period["mimics"] for period in periods]),
-        "hours": week_bars(weeks, [ceil(seconds[week] / 3600) for week in weeks]),
+        "hours": week_bars(weeks, [ceil(period["seconds_listened"] / 3600) for period in periods]),
     }
     return render_page(request, "app/progress.html", context)
