@@ -21,7 +21,7 @@ from buddybird.pipeline.queue import RoundRobin
 from buddybird.recordings import cutting, parts, uploading
 from buddybird.recordings.cutting import RecordingWorker
 from buddybird.recordings.erasure import erase_abandoned_uploads, erase_recording, finish_erasing
-from buddybird.recordings.models import UploadedRecording, Piece
+from buddybird.recordings.models import Piece, UploadedRecording
 from tests.sounds import as_file
 
 PATH = "/api/v1/recordings/"
