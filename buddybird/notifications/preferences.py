@@ -13,7 +13,7 @@ from buddybird.notifications.push import check_keys, service_of
 def preferences_of(member: Membership) -> Preferences:
     """Until the member chooses anything, the defaults, in the active language."""
     stored = Preferences.objects.filter(member=member).first()
-    return stored or Preferences(member=member, language=get_supported_language_variant(get_language()))
+    return stored or Preferences(member=member, language=get_supported_language_variant(get_language() or "en"))
 
 
 def change_preferences(*, member: Membership, **choices: Any) -> None:
@@ -31,7 +31,7 @@ def subscribe(
     """The subscription of the device that holds `token`, and whether it is new."""
     service_of(endpoint)
     check_keys(p256dh=p256dh, auth=auth)
-    browser = {"endpoint": endpoint, "p256dh": p256dh, "auth": auth}
+    browser: dict[str, Any] = {"endpoint": endpoint, "p256dh": p256dh, "auth": auth}
     with lock_household(member.household_id):
         require(token)
         change_preferences(member=member)

@@ -78,10 +78,10 @@ def send_push(subscription: PushSubscription, message: dict[str, str]) -> None:
 
 
 def _signer() -> Vapid:
-    def new_pem() -> str:
-        return Vapid(ec.generate_private_key(ec.SECP256R1())).private_pem().decode()
-
-    return Vapid.from_pem(PushKey.objects.get_or_create(id=1, defaults={"pem": new_pem})[0].pem.encode())
+    if not (key := PushKey.objects.first()):
+        pem = Vapid(ec.generate_private_key(ec.SECP256R1())).private_pem().decode()
+        key = PushKey.objects.get_or_create(id=1, defaults={"pem": pem})[0]  # Another process may be first.
+    return Vapid.from_pem(key.pem.encode())
 
 
 def _contact() -> str:

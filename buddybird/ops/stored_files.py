@@ -88,6 +88,6 @@ def compare_rows_with_files(*, read_audio: bool = False) -> FileAudit:
 def stored_digest(name: str) -> str | None:
     try:
         with using_storage(), storages["default"].open(name) as file:
-            return hashlib.file_digest(file.file, "sha256").hexdigest()
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
     except FileNotFoundError:
         return None

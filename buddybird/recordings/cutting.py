@@ -21,7 +21,7 @@ from buddybird.households.locks import lock_household
 from buddybird.households.models import Clip
 from buddybird.households.recordings import Upload
 from buddybird.pipeline.submit import submit_clip
-from buddybird.recordings.models import UploadedRecording, Piece
+from buddybird.recordings.models import Piece, UploadedRecording
 from buddybird.recordings.parts import JoinedParts
 from buddybird.recordings.progress import waiting_pieces
 from buddybird.recordings.uploading import MAX_RECORDING_SECONDS

@@ -8,7 +8,7 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from buddybird.common.leases import Status
 from buddybird.households.models import Clip, Outcome
-from buddybird.recordings.models import UploadedRecording, Piece
+from buddybird.recordings.models import Piece, UploadedRecording
 
 
 @dataclass(frozen=True)
@@ -18,13 +18,12 @@ class RecordingProgress:
     heard_seconds: float
 
 
-def waiting_pieces(household: Any, recording: Any) -> QuerySet[Clip]:
+def waiting_pieces(household: Any, recording: Any) -> QuerySet[Any]:
     """By way of the household's pending clips, which are few, where a recording's pieces are thousands."""
     pending = Clip.objects.filter(household=household, outcome=Outcome.PENDING)
     place = Piece.objects.filter(clip=OuterRef("id"))
-    return pending.annotate(of=Subquery(place.values("recording")), offset=Subquery(place.values("offset"))).filter(
-        of=recording
-    )
+    placed = pending.annotate(of=Subquery(place.values("recording")), offset=Subquery(place.values("offset")))
+    return placed.filter(of=recording)
 
 
 def with_progress(recordings: QuerySet[UploadedRecording]) -> QuerySet[UploadedRecording]:
