@@ -106,7 +106,7 @@ class Dashboard:
     def upload(self, archive: Path) -> Any:
         from django.core.files.uploadedfile import SimpleUploadedFile
 
-        from evaluation.datasets.uploading import PIECE_BYTES
+        from evaluation.jobs.uploading import PIECE_BYTES
 
         form = {"upload": uuid4(), "total": archive.stat().st_size}
         with archive.open("rb") as file:

@@ -47,6 +47,10 @@ class ModelVersionAdmin(PermanentAdmin):
         may_compare = obj and obj.kind != Kind.VOICE and request.user.has_perm("evaluation.add_job")
         return ["in_use", "comparison"] if may_compare else ["in_use"]
 
+    def get_fields(self, request: HttpRequest, obj: ModelVersion | None = None) -> Any:
+        """What can be done with it comes before its long specification."""
+        return list(dict.fromkeys([*self.get_readonly_fields(request, obj), *super().get_fields(request, obj)]))
+
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.has_perm("registry.add_modelversion")
 
@@ -65,7 +69,7 @@ class ModelVersionAdmin(PermanentAdmin):
 
         if not self.has_add_permission(request):
             raise PermissionDenied
-        form = ModelFileForm(*((request.POST, request.FILES) if request.method == "POST" else ()), label_suffix="")
+        form = ModelFileForm(request.POST if request.method == "POST" else None, request.FILES or None, label_suffix="")
         if form.is_valid():
             name = form.cleaned_data["file"].name
             gate, judge = register_saved_model(model=form.model, file=name, by_id=request.user.pk)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
-from unfold.widgets import UnfoldAdminDecimalFieldWidget
+from unfold.widgets import UnfoldAdminDecimalFieldWidget, UnfoldAdminFileFieldWidget
 
 from buddybird.registry.models import HOURLY_CAP, Kind, ThresholdPolicy
 from judging.policies import LOOSEST_NON_SPEECH
@@ -52,7 +52,9 @@ class PolicyForm(forms.ModelForm):
 
 class ModelFileForm(forms.Form):
     file = forms.FileField(
-        label=_("Saved model"), help_text=_("For a file of over 25 MB, run “buddybird register FILE” on the server.")
+        label=_("Saved model"),
+        widget=UnfoldAdminFileFieldWidget,
+        help_text=_("For a file of over 25 MB, run “buddybird register FILE” on the server."),
     )
 
     def clean_file(self) -> Any:

@@ -79,7 +79,7 @@ class DatasetAdmin(DeletesInBrief, DashboardAdmin):
         return self.page(request, "form", form=form, title=_("Freeze a dataset"), about=about, verb=_("Freeze"))
 
     def upload(self, request: HttpRequest) -> HttpResponse:
-        from evaluation.datasets.uploading import MAX_ARCHIVE_BYTES, PIECE_BYTES, receive_piece
+        from evaluation.jobs.uploading import MAX_ARCHIVE_BYTES, PIECE_BYTES, receive_piece
 
         form = ArchiveForm(request.POST or None, request.FILES or None, label_suffix="")
         in_pieces = not request.accepts("text/html")

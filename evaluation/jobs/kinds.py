@@ -70,7 +70,7 @@ KINDS = {
     "import": JobKind(
         _("Import"),
         _("Unpacks an uploaded zip file and freezes its recordings as a dataset."),
-        "evaluation.datasets.uploading.ImportWork",
+        "evaluation.jobs.uploading.ImportWork",
         on_dataset=False,
     ),
     "promote": JobKind(

@@ -108,7 +108,8 @@ def evaluate(
                 every_trial=every_trial,
                 progress=progress,
             )
-    if shared := {source.household for source in (*entries, *corpus.recordings)} & set(saved.households):
+    tested = {entry.household for entry in entries} | {recording.household for recording in corpus.recordings}
+    if shared := tested & set(saved.households):
         notes.append(f"Not a fair test: it was fitted on the households {', '.join(sorted(shared))}.")
     return replace(measured, model=saved, notes=[*measured.notes, *notes])
 
@@ -202,8 +203,8 @@ def _read(source: Labelled) -> LabelledCorpus:
 
 
 def _without_species(sides: Sequence[LabelledCorpus], species: Collection[str]) -> list[LabelledCorpus]:
-    sources: list[Entry | AnnotatedRecording] = [each for side in sides for each in (*side.entries, *side.recordings)]
-    known = {source.species for source in sources} - {""}
+    known = {entry.species for side in sides for entry in side.entries}
+    known = (known | {recording.species for side in sides for recording in side.recordings}) - {""}
     if unknown := [name for name in species if word_key(name) not in map(word_key, known)]:
         raise ValueError(f"No recording is of {unknown[0]!r}. The species are: {', '.join(sorted(known)) or 'none'}.")
     return [

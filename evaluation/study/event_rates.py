@@ -84,7 +84,7 @@ def held_to_hourly_cap(thresholds: Thresholds, margins: np.ndarray, hours: float
     from scipy.special import gammaincinv
 
     falling = np.sort(margins)[::-1]
-    provable = np.count_nonzero(gammaincinv(np.arange(len(falling) + 1) + 1, CONFIDENCE) <= cap * hours)
+    provable = int(np.sum(gammaincinv(np.arange(len(falling) + 1) + 1, CONFIDENCE) <= cap * hours))
 
     def raised(values: dict[str, float], allowed: int) -> dict[str, float]:
         rise = float(falling[allowed]) + 1e-6 if allowed < len(falling) else 0.0

@@ -77,7 +77,7 @@ def event_blocks(runs: EventRuns) -> Iterator[Block]:
         yield from _learning_chart(runs, points)
     yield _curve_table(runs)
     yield from _learning_table(runs, points)
-    causes = [
+    causes: list[list[Cell]] = [
         [CAUSE_NAMES[cause], *(_false_matches(events, cause) for _label, events in runs)] for cause in (*CAUSES, "")
     ]
     yield table("events/false", _("False matches, by what was labelled there"), columns, causes) | {"folded": True}

@@ -60,9 +60,11 @@ class Events:
         """Of each recording. One that names none, as a clip of a person does, takes its household's."""
         spellings: dict[str, str] = {}
         kept: dict[str, set[str]] = defaultdict(set)
-        for source in (*self.recordings, *self.trials.trials.entries):
-            if source.species and getattr(source, "kind", "") not in ("human", "noise"):
-                kept[source.household].add(spellings.setdefault(word_key(source.species), source.species))
+        birds = [(recording.household, recording.species) for recording in self.recordings]
+        birds += [(e.household, e.species) for e in self.trials.trials.entries if e.kind not in ("human", "noise")]
+        for household, species in birds:
+            if species:
+                kept[household].add(spellings.setdefault(word_key(species), species))
         names = [
             spellings.get(word_key(each.species)) or ", ".join(sorted(kept[each.household])) for each in self.recordings
         ]
@@ -175,7 +177,8 @@ class Events:
             [index for index in near if sought[index] and word_of[index] == each["word"]]
             for each, near in zip(detections, around, strict=True)
         ]
-        judged, hit = [], set()
+        judged = []
+        hit: set[int | None] = set()
         for each, near, claimed in zip(detections, around, claim_labels(choices), strict=True):
             if claimed is None and any(excuses(index, each["word"]) for index in near):
                 continue

@@ -85,5 +85,5 @@ def recordings_without_species(
     return [
         recording
         for recording in recordings
-        if unwanted.isdisjoint(word_key(each.species) for each in (recording, *recording.annotations))
+        if unwanted.isdisjoint(map(word_key, {recording.species, *(label.species for label in recording.annotations)}))
     ]

@@ -76,3 +76,8 @@ def test_learn_promote_judge_and_roll_back(
     page.get_by_role("button", name="Roll back").click()
     page.get_by_text("Live again:").wait_for()
     assert judged_by() == deployed_points()["judge"] == live.judge_point
+
+    page.goto("/admin/registry/modelversion/add/")
+    page.locator("input[type=file]").set_input_files(__file__)
+    page.get_by_role("button", name="Add", exact=True).click()
+    page.get_by_text("is not a BuddyBird model").wait_for()

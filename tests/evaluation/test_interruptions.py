@@ -26,7 +26,7 @@ def job(transactional_db, monkeypatch):
 
 
 def step_does(monkeypatch, work):
-    monkeypatch.setattr("evaluation.datasets.uploading.ImportWork.take_in", lambda _, progress: work(progress))
+    monkeypatch.setattr("evaluation.jobs.uploading.ImportWork.take_in", lambda _, progress: work(progress))
 
 
 def until_stopped(progress):

@@ -185,7 +185,7 @@ def test_korean_names_survive_a_zip_that_states_no_encoding(tmp_path, encoding):
 
 @pytest.mark.browser
 def test_the_upload_page_goes_on_after_the_network_is_cut(open_page, researcher, homes, monkeypatch):
-    monkeypatch.setattr("evaluation.datasets.uploading.PIECE_BYTES", 1_000_000)
+    monkeypatch.setattr("evaluation.jobs.uploading.PIECE_BYTES", 1_000_000)
     page, posts = open_page(researcher), []
 
     def cut_once(route):
