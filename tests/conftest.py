@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.browsers", "tests.databases", "tests.passes", "tests.replay", "tests.servers"]
+pytest_plugins = ["tests.browsers", "tests.databases", "tests.hub", "tests.passes", "tests.replay", "tests.servers"]
 
 PASSWORD = "correct horse battery"
 

@@ -25,9 +25,12 @@ def test_the_app_in_the_guide_prints_what_the_guide_says(live_server, work, caps
     assert [capsys.readouterr().out] == blocks("text")
 
 
-def test_every_route_is_in_the_docs():
+def test_the_docs_introduce_every_resource_and_show_only_real_requests():
+    """That /api/docs/ describes each single operation is in test_docs_page.py."""
     text = "".join(page.read_text() for page in DOCS.glob("*.md"))
     paths = SchemaGenerator().get_schema(public=True)["paths"]
-    routes = [re.sub(r"\{\w+\}", "ID", path.removeprefix("/api/v1/")) for path in paths if "/prompts/{" not in path]
+    routes = {re.sub(r"\{\w+\}", "ID", path.removeprefix("/api/v1/")): methods for path, methods in paths.items()}
+    shown = re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (?:/api/v1/)?(\w[^`? ]*)", text)
 
-    assert [route for route in routes if route not in text] == []
+    assert {name for route in routes if f"{(name := route.partition('/')[0])}/" not in text} == set()
+    assert [each for each in shown if each[0].lower() not in routes.get(re.sub(r"\bN\b", "ID", each[1]), ())] == []

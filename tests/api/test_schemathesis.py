@@ -52,7 +52,7 @@ def make_real(case, things):
             fields.update({name: value for name, value in real.items() if name in fields})
 
 
-def test_no_request_fails_the_server_or_departs_from_the_schema(schema, things, owner):
+def test_no_request_fails_the_server_or_departs_from_the_schema(live, schema, things, owner):
     headers, succeeded = {"Authorization": f"Bearer {issue_token(owner)}"}, set()
     operations = [result.ok() for result in schema.get_all_operations()]
 

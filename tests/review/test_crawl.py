@@ -97,7 +97,7 @@ def test_the_links_that_a_group_is_shown_open_for_it(installation, client, djang
 @pytest.mark.browser
 def test_every_page_opens_in_a_browser_and_fits_a_phone_and_a_laptop(open_page, installation, staff):
     page = open_page(staff, locale="ko", width=360)
-    faults = []
+    faults, widths = [], [1280, 360]
     page.on("response", lambda response: response.status >= 400 and faults.append((response.url, response.status)))
 
     def visit(address):
@@ -105,7 +105,8 @@ def test_every_page_opens_in_a_browser_and_fits_a_phone_and_a_laptop(open_page, 
             assert page.request.get(address).status == 200, address
             return ""
         page.goto(address)
-        for width in (360, 1280):
+        widths.reverse()  # The page was laid out at the one that came last.
+        for width in widths:
             page.set_viewport_size({"width": width, "height": 800})
             if page.evaluate("document.documentElement.scrollWidth") > width:
                 faults.append((address, f"wider than {width}"))

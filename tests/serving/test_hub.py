@@ -1,45 +1,10 @@
-"""The hub's real client, against a stand-in that turns callers away as the hub's documentation says."""
-
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+"""The hub's real client, with a token, against a stand-in."""
 
 import pytest
-from huggingface_hub import constants
 
 from buddybird.encoders.download import ModelRefused, ModelUnreachable, model_folder
 
 COMMIT = "1" * 40
-
-
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        file = self.path.rpartition("/")[2]
-        status = self.server.status_of(file, self.headers["Authorization"])
-        self.send_response(status)
-        self.send_header("Content-Length", "2")
-        self.send_header("X-Repo-Commit", COMMIT)
-        self.send_header(*(("X-Error-Code", "EntryNotFound") if status == 404 else ("ETag", file.encode().hex())))
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(b"{}")
-
-    def log_message(self, *args):
-        pass
-
-
-@pytest.fixture
-def hub(tmp_path, monkeypatch):
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        template = f"http://127.0.0.1:{server.server_port}/{{repo_id}}/resolve/{{revision}}/{{filename}}"
-        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
-        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
-        monkeypatch.setenv("HF_TOKEN", "made-up")
-        yield server
-        server.shutdown()
 
 
 def weights():
