@@ -70,10 +70,13 @@ def test_no_request_fails_the_server_or_departs_from_the_schema(live, schema, th
         def fuzz(case, real):
             if real:
                 make_real(case, things)
-            if case.path.endswith("/live/"):  # Or the stream would never end.
-                case.query = {**(case.query or {}), "seconds": 0}
+            chosen = CHECKS
+            if case.path.endswith("/live/"):
+                case.query = {**(case.query or {}), "seconds": 0}  # Or the stream would never end.
+                # Its schema is of the whole stream, and Schemathesis would hold each event to it.
+                chosen = [check for check in CHECKS if check is not checks.response_schema_conformance]
             with transaction.atomic():
-                if case.call_and_validate(headers=headers, checks=CHECKS).status_code < 300:
+                if case.call_and_validate(headers=headers, checks=chosen).status_code < 300:
                     succeeded.add(case.operation.label)
                 transaction.set_rollback(True)
 
