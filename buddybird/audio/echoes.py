@@ -4,7 +4,6 @@ A loudspeaker and a room colour a recording but keep its waveform. A bird that s
 """
 
 import numpy as np
-from scipy import fft, ndimage, signal
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 
@@ -16,18 +15,22 @@ THRESHOLD = 8.0
 
 def find_echoes(heard: Samples, played: Samples) -> list[float]:
     """The second at which each play of it begins. One that began before `heard` did is negative."""
-    peaks, _ = signal.find_peaks(echo_strength(heard, played), height=THRESHOLD, distance=max(1, len(played) // 2))
-    return [(int(peak) - len(played)) / SAMPLE_RATE for peak in peaks]
+    strength, starts = echo_strength(heard, played), []
+    while strength[peak := int(strength.argmax())] >= THRESHOLD:
+        starts.append((peak - len(played)) / SAMPLE_RATE)
+        strength[max(0, peak - len(played) // 2) : peak + len(played) // 2 + 1] = 0  # Its reflections.
+    return sorted(starts)
 
 
 def echo_strength(heard: Samples, played: Samples) -> np.ndarray:
-    """For each lag in samples, from -len(played) to len(heard)."""
+    """For each lag in samples, from -len(played) to len(heard). With no SciPy, which is slow to import."""
     lags = len(heard) + len(played)
-    size = fft.next_fast_len(lags, real=True)
-    cross = fft.rfft(heard, size) * fft.rfft(played, size).conj()
-    hertz = fft.rfftfreq(size, 1 / SAMPLE_RATE)
+    size = min(size for factor in (4, 5, 6, 8) if (size := factor << max(0, lags.bit_length() - 3)) >= lags)
+    cross = np.fft.rfft(heard, size) * np.fft.rfft(played, size).conj()
+    hertz = np.fft.rfftfreq(size, 1 / SAMPLE_RATE)
     cross *= ((hertz > BAND[0]) & (hertz < BAND[1])) / (np.abs(cross) + 1e-12)
-    power = np.roll(fft.irfft(cross, size), len(played))[:lags] ** 2
+    power = np.roll(np.fft.irfft(cross, size), len(played))[:lags] ** 2
+    energy = np.cumsum(np.pad(power, SURROUNDINGS // 2, "reflect"), dtype=np.float64)
+    around = (energy[SURROUNDINGS:] - energy[:-SURROUNDINGS]) / SURROUNDINGS
     # The mean is a floor for where the two hardly overlap.
-    around = np.maximum(ndimage.uniform_filter1d(power, SURROUNDINGS), power.mean() + 1e-20)
-    return np.sqrt(power / around)
+    return np.sqrt(power / np.maximum(around, power.mean() + 1e-20))

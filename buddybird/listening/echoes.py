@@ -8,6 +8,7 @@ from django.db.models import Max, Q
 from django.utils import timezone
 
 from buddybird.audio.decode import MAX_SECONDS, SAMPLE_RATE, AudioError, Samples
+from buddybird.audio.echoes import find_echoes
 from buddybird.audio.segment import Segment
 from buddybird.households.locks import lock_household
 from buddybird.households.models import Household, Reference
@@ -70,8 +71,6 @@ def _suspects(household: Household, began_at: datetime | None) -> Iterator[Pract
 
 
 def _starts(sound: PracticeSound, samples: Samples) -> list[float]:
-    from buddybird.audio.echoes import find_echoes  # SciPy is slow to import, and few requests need it.
-
     with suppress(FileNotFoundError, AudioError):
         return find_echoes(samples, sound.samples())
     return []

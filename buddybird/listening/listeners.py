@@ -18,7 +18,7 @@ PAIRING_LIFETIME = timedelta(hours=1)  # The phone may first have to be told to 
 
 
 def add_listener(*, member: Membership, name: str, bird: Bird | None = None) -> tuple[Listener, str]:
-    """The listener, and the code that pairs a device with it."""
+    """The listener, and the code that pairs a device with it. A name that is taken gets a number."""
     code = secrets.token_urlsafe(16)
     with lock_household(member.household_id):
         require(member, bird)
@@ -27,7 +27,10 @@ def add_listener(*, member: Membership, name: str, bird: Bird | None = None) -> 
         if listeners.count() >= MAX_LISTENERS:
             message = _("A household can have up to %d listeners. Remove one first.")
             raise Refusal("too_many_listeners", message % MAX_LISTENERS)
-        fields = {"household_id": member.household_id, "name": name, "bird": bird}
+        taken = set(listeners.values_list("name", flat=True))
+        names = [name, *(f"{name[:96]} {number}" for number in range(2, len(taken) + 2))]
+        free = next(each for each in names if each not in taken)
+        fields = {"household_id": member.household_id, "name": free, "bird": bird}
         return Listener.objects.create(**fields, **_unpaired(member, code)), code
 
 

@@ -18,6 +18,7 @@ from buddybird.ops import supervisor
 from buddybird.ops.sockets import listen
 from buddybird.ops.tls import authority, identity
 from tests.servers import running_web_server
+from tests.sounds import tone
 
 
 @pytest.fixture
@@ -146,10 +147,12 @@ def test_one_port_speaks_both_and_the_command_trusts_it_by_its_link(
 
         pairing = pair_by_link(api.post("/api/v1/listeners/", {"name": "Pi"}).json()["pairing"]["link"], tmp_path)
         beat = pairing.request(session, "POST", "heartbeat/", json={"state": "listening", "seconds": 1})
+        fields = {"client_id": "one", "captured_at": timezone.now()}
+        upload = pairing.request(session, "POST", "clips/", data=fields, files={"audio": tone(10)})
         session.close()
 
     assert [cookie.secure for answer in (secure, plain) for cookie in answer.cookies] == [True, False]
-    assert beat.json()["name"] == "Pi"
+    assert beat.json()["name"] == "Pi" and upload.status_code == 201
 
 
 def test_plain_http_from_another_machine_gets_only_the_certificate(own_https, db):

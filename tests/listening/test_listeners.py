@@ -42,6 +42,7 @@ def test_a_pairing_code_works_once_within_an_hour_and_is_no_token(clock, api):
 
     assert used["state"] == "unpaired" and used["pairing"]["link"] == f"http://testserver/listen/#pair={code}"
     assert APIClient().post("/api/v1/listener/heartbeat/", HTTP_AUTHORIZATION=f"Bearer {code}").status_code == 401
+    assert (used["name"], late["name"]) == ("Phone", "Phone 2")
     token = pair(code).json()["token"]
     clock.advance(minutes=61)
     assert {pair(each).json()["code"] for each in (code, token, late["pairing"]["code"])} == {"bad_pairing_code"}

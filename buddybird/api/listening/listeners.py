@@ -64,7 +64,7 @@ class ListenerViewSet(
 
     @extend_schema(responses={201: UnpairedListenerSerializer})
     def create(self, request: Request) -> Response:
-        """Add a listener, and get the code that pairs a device with it."""
+        """Add a listener, and get the code that pairs a device with it. A name that is taken gets a number."""
         listener, code = add_listener(member=membership_of(request), **validated(ListenerSerializer, request))
         return Response(self._with_pairing(listener, code), 201)
 
