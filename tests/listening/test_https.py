@@ -13,6 +13,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.test import Client
 from django.utils import timezone
 
+from buddybird import wsgi
 from buddybird.listening.client.pairing import pair_by_link
 from buddybird.ops import supervisor
 from buddybird.ops.sockets import listen
@@ -133,7 +134,7 @@ def own_https(home, settings):
 def test_one_port_speaks_both_and_the_command_trusts_it_by_its_link(
     own_https, transactional_db, api, tmp_path, settings, monkeypatch
 ):
-    monkeypatch.setattr("buddybird.wsgi.application", WSGIHandler())
+    monkeypatch.setattr(wsgi, "application", WSGIHandler())  # Its middleware reads the settings once.
     with (
         running_web_server() as (_, (host, port)),
         socket.create_connection((host, port)),

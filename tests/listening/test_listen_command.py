@@ -146,10 +146,12 @@ def test_each_mistake_is_named(link, listen, tmp_path, api):
         with pytest.raises(CommandError, match=message):
             listen(*arguments)
 
+    outbox = Outbox(next((tmp_path / "listener" / "outbox").iterdir()))
+    outbox.add(tone(), time.time(), 0)
     api.delete(f"/api/v1/listeners/{Listener.objects.get().id}/")
     with pytest.raises(CommandError, match="was removed"):
         listen(sound)
-    assert len(list(tmp_path.glob("listener/outbox/*/*.wav"))) == 1
+    assert outbox.newest().path.exists()
 
 
 def test_practice_is_played_on_time_and_counted(link, listen, tmp_path, api, word, monkeypatch):

@@ -31,7 +31,7 @@ def listen(request: HttpRequest) -> HttpResponse:
 def practise(request: HttpRequest, household: Household) -> HttpResponse:
     quiet_hours, listeners = quiet_hours_of(household), household.listeners.filter(can_play=True)
     session = running(household, timezone.now()).select_related("word", "listener").first()
-    earlier = household.practicesessions.filter(plays__gt=0).exclude(id=session and session.id)
+    earlier = household.practicesessions.filter(plays__gt=0).filter(ended_at__lte=timezone.now())
     context = {
         "tab": "practise",
         "household": household,
