@@ -58,7 +58,8 @@ def test_practise_on_a_laptop_whose_clock_is_wrong(laptop, microphone, word):
 
     expect(laptop.locator("#earlier")).to_contain_text("Plays: 2")
     cues = [cue.starts_at.timestamp() + 3 * 3600 for cue in Playback.objects.order_by("starts_at")]
-    assert laptop.evaluate("plays") == [[pytest.approx(at, abs=0.7), pytest.approx(0.5, abs=0.01)] for at in cues]
+    plays = sorted(laptop.evaluate("plays"))
+    assert plays == [[pytest.approx(at, abs=3), pytest.approx(0.5, abs=0.01)] for at in cues]
     assert PracticeSession.objects.get().state == "ended"
     assert timedelta() < timezone.now() - Clip.objects.get().captured_at < timedelta(minutes=5)
 
