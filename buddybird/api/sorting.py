@@ -8,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from buddybird.api.paging import NewestFirst, Position
-from buddybird.api.views.base import queried
 
 ORDERS = ["newest", "score"]
 UNSCORED = -1.0  # In a position, so that such rows come last.
@@ -23,7 +22,9 @@ class NewestOrBest(NewestFirst):
     page_size = 50
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        self.by_score = queried(OrderQuery, request)["order"] == "score"
+        query = OrderQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        self.by_score = query.validated_data["order"] == "score"
         return super().paginate_queryset(queryset, request, view)
 
     def sort_key(self, row: Model) -> str:

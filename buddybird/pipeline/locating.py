@@ -14,7 +14,7 @@ def best_stretch(clip: Clip, word: Word) -> Segment | None:
     """None if nothing can tell. It may run a model, so hold no lock."""
     of_word = [each for each in annotate(clip).utterances if word_key(each.word) == word.key]
     best = max(of_word, key=lambda each: (each.decision != "miss", each.score), default=None)
-    stored = best and Segment(best.start, best.end)
+    stored = Segment(best.start, best.end) if best else None
     # Where a person seemed to say it, the bird may have answered them.
     return stored if best and best.reason != "person" else _search(clip, word) or stored
 

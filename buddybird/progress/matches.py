@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from datetime import date, datetime
 from typing import Any
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
@@ -61,7 +62,8 @@ def day_summary(*, household: Household, day: date | None = None, bird: Bird | N
 def _best(matches: list[Mimic]) -> list[Mimic]:
     """Each word's best, then each word's second best, and so on. One sound appears once, as its longest word."""
     turns: Counter[str] = Counter()
-    by_clip, places = defaultdict(list), {}
+    by_clip: dict[UUID, list[Mimic]] = defaultdict(list)
+    places = {}
     for match in sorted(matches, key=lambda match: -len(match.word_text)):
         if not any(overlap(match, other) for other in by_clip[match.clip_id]):
             by_clip[match.clip_id].append(match)

@@ -69,7 +69,7 @@ class MatchViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, HouseholdVi
     serializer_class = ListedMatchSerializer
 
     def get_object(self) -> Mimic:
-        return get_object_or_404(self.get_queryset(), uid=self.kwargs["id"])
+        return get_object_or_404(self.queryset, household=household_of(self.request), uid=self.kwargs["id"])
 
     @extend_schema(request=MatchChangeSerializer, responses=ListedMatchSerializer)
     def partial_update(self, request: Request, **_: Any) -> Response:
