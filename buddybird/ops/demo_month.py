@@ -44,6 +44,8 @@ STORY = {
 CONFIRMED, CONFIRMED_ON = "사랑해", 27
 FAVOURITE_DAYS = (6, 20, 25, 29)
 SQUAWKS, QUESTIONS_LEFT_OPEN = 4, 3
+# SQLite has no queue for its lock: a waiting writer tries ten times a second, and starves unless we stay away so long.
+PAUSE_SECONDS = 0.15
 MORNING, PRACTICE, EVENING = (timedelta(hours=hour) for hour in (7, 9, 20))
 
 
@@ -80,6 +82,7 @@ def live_a_month(loaded: LoadedModels) -> None:
             story.add_routine(day, midnight)
         story.respond(day, clips)
         household.learning_events.update(news=False)  # Nobody is to be told of what never happened.
+        time.sleep(PAUSE_SECONDS)
 
 
 class Story:

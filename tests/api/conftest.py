@@ -5,12 +5,13 @@ import pytest
 
 from buddybird.accounts.members import invite
 from buddybird.api.models import Device
-from buddybird.households.models import Clip, Feedback
+from buddybird.households.models import Clip, Feedback, SoundTally, WordTally
 from buddybird.labelling.answers import add_answer
 from buddybird.labelling.favourites import set_favourite
 from buddybird.notifications.news import collect_news
 from buddybird.notifications.preferences import change_preferences
 from buddybird.pipeline.publish import add_result, publishing
+from buddybird.progress.tallies import recount
 from buddybird.recordings.uploading import begin_upload
 from buddybird.registry.models import ModelVersion, OperatingPoint, ThresholdPolicy
 from buddybird.review.models import Listen
@@ -69,6 +70,31 @@ def judged(make_clip, judge_as):
         return judge_as(make_clip(audio, captured_at=at, **fields), outcome, scores, said)
 
     return make
+
+
+@pytest.fixture
+def hello(household):
+    return household.words.create(text="hello")
+
+
+@pytest.fixture
+def clip(judged, word, hello):
+    return judged(said=[(word, 0.6, 0, 1), (hello, 0.8, 2, 3), (word, 0.4, 4, 5, "maybe")])
+
+
+@pytest.fixture
+def get(api):
+    return lambda clip: api.get(f"/api/v1/clips/{clip.id}/").json()
+
+
+def assert_tallies_equal_a_recount(household):
+    def stored():
+        rows = [*SoundTally.objects.exclude(parrot_sounds=0, mimics=0).values(), *WordTally.objects.values()]
+        return sorted(str(row | {"id": None, "margin": round(float(row.get("margin", 0)), 6)}) for row in rows)
+
+    running = stored()
+    recount(household)
+    assert running == stored()
 
 
 @pytest.fixture

@@ -8,29 +8,18 @@ from django.utils import timezone
 
 from buddybird.accounts.erasure import erase_clip
 from buddybird.enrolment.vocabulary import choose_vocabulary
-from buddybird.households.models import Answer, Clip, KnownVoice, Label, Reference, SoundTally, WordTally
+from buddybird.households.models import Answer, Clip, KnownVoice, Label, Reference
 from buddybird.labelling.answers import add_answer, move_clip, undo_answer
 from buddybird.labelling.labels import add_label, undo_label
 from buddybird.pipeline.annotation import labels_in_force
-from buddybird.progress.tallies import recount
 from buddybird.review.models import Comparison
-from tests.api.conftest import NOON_IN_SEOUL
+from tests.api.conftest import NOON_IN_SEOUL, assert_tallies_equal_a_recount
 from tests.sounds import as_file, tone
-
-
-@pytest.fixture
-def hello(household):
-    return household.words.create(text="hello")
 
 
 @pytest.fixture
 def mango(household, bird):
     return household.birds.create(name="Mango")
-
-
-@pytest.fixture
-def clip(judged, word, hello):
-    return judged(said=[(word, 0.6, 0, 1), (hello, 0.8, 2, 3), (word, 0.4, 4, 5, "maybe")])
 
 
 @pytest.fixture
@@ -47,11 +36,6 @@ def answer(api):
 @pytest.fixture
 def undo(api):
     return lambda given: api.delete(f"/api/v1/clips/{given['clip']['id']}/answers/{given['id']}/").status_code
-
-
-@pytest.fixture
-def get(api):
-    return lambda clip: api.get(f"/api/v1/clips/{clip.id}/").json()
 
 
 def shown(clip):
@@ -300,10 +284,4 @@ def test_running_tallies_equal_a_recount_after_any_answers(seed, household, bird
         confirmed = set(household.mimics.filter(answered=True).values_list("clip", "bird", "word"))
         assert set(Reference.objects.values_list("cut_from", "bird", "word")) == confirmed
 
-    def stored():
-        rows = [*SoundTally.objects.exclude(parrot_sounds=0, mimics=0).values(), *WordTally.objects.values()]
-        return sorted(str(row | {"id": None, "margin": round(float(row.get("margin", 0)), 6)}) for row in rows)
-
-    running = stored()
-    recount(household)
-    assert running == stored()
+    assert_tallies_equal_a_recount(household)

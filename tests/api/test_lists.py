@@ -80,7 +80,7 @@ def test_a_bad_filter_is_named_and_not_ignored(api, query):
     assert list(api.get(f"/api/v1/clips/?{query}").json()["fields"]) == [query.partition("=")[0]]
 
 
-class Phone:
+class FeedCopy:
     """Keeps a copy of the clips from the feed alone."""
 
     def __init__(self, api):
@@ -105,7 +105,7 @@ class Phone:
 
 
 def test_the_feed_carries_each_change_and_nothing_else(api, household, make_clip, judge_as):
-    phone, mango = Phone(api), household.birds.create(name="Mango")
+    phone, mango = FeedCopy(api), household.birds.create(name="Mango")
     assert phone.sync() == 0
     clips = [make_clip() for _ in range(5)] + [make_clip(bird=mango) for _ in range(3)]
     assert [phone.sync(), phone.sync()] == [8, 0]
@@ -121,7 +121,7 @@ def test_the_feed_carries_each_change_and_nothing_else(api, household, make_clip
 
 def test_only_a_phone_that_missed_a_forgotten_deletion_must_start_again(api, make_clip):
     gone, *_kept = [make_clip() for _ in range(8)]
-    away, near = Phone(api), Phone(api)
+    away, near = FeedCopy(api), FeedCopy(api)
     away.sync()
     for _ in range(2):
         api.patch(f"/api/v1/clips/{gone.id}/", {"kept": True})
@@ -134,7 +134,10 @@ def test_only_a_phone_that_missed_a_forgotten_deletion_must_start_again(api, mak
 
     assert not DeletedClip.objects.exists()
     assert api.get("/api/v1/clips/changes/", {"cursor": away.cursor}).json()["code"] == "bad_cursor"
-    assert (near.sync(), Phone(api).sync()) == (0, 7)  # The new one takes several pages, all older than the deletion.
+    assert (near.sync(), FeedCopy(api).sync()) == (
+        0,
+        7,
+    )  # The new one takes several pages, all older than the deletion.
 
 
 def test_a_cursor_from_elsewhere_is_refused_and_not_taken_for_up_to_date(api, client_for, outsider):
@@ -146,14 +149,14 @@ def test_a_cursor_from_elsewhere_is_refused_and_not_taken_for_up_to_date(api, cl
 
 def test_a_cursor_from_before_a_restore_is_refused_even_once_the_numbers_have_caught_up(api, make_clip):
     make_clip()
-    phone = Phone(api)
+    phone = FeedCopy(api)
     phone.sync()
     ChangeCounter.objects.all().delete()  # As in a backup from before the household's first change.
     forget_cursors()
     make_clip(), make_clip()
 
     assert api.get("/api/v1/clips/changes/", {"cursor": phone.cursor}).json()["code"] == "bad_cursor"
-    assert Phone(api).sync() == 3
+    assert FeedCopy(api).sync() == 3
 
 
 def test_a_word_deleted_and_taught_again_loses_and_regains_its_clips(api, word, judged, make_clip, monkeypatch):
@@ -162,7 +165,7 @@ def test_a_word_deleted_and_taught_again_loses_and_regains_its_clips(api, word, 
     near, doubt = judged(scores={word: 0.2}), judged(said=[(word, 0.4, 0, 1, "maybe")])
     label = add_label(clip=mimics[0], kind="mimic", word=word.text)
     make_clip(named_word=word), make_clip()
-    phone = Phone(api)
+    phone = FeedCopy(api)
     phone.sync()
 
     assert api.delete(f"/api/v1/words/{word.id}/").status_code == 204

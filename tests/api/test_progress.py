@@ -4,11 +4,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from buddybird.accounts.erasure import erase_clip
-from buddybird.households.models import SoundTally, WordTally
+from buddybird.households.models import WordTally
 from buddybird.labelling.feedback import give_feedback
 from buddybird.labelling.labels import add_label, undo_label
-from buddybird.progress.tallies import recount
-from tests.api.conftest import NOON_IN_SEOUL
+from tests.api.conftest import NOON_IN_SEOUL, assert_tallies_equal_a_recount
 
 
 @pytest.fixture
@@ -175,13 +174,7 @@ def test_running_tallies_equal_a_recount_after_any_history(seed, household, bird
             for clip in gone:
                 erase_clip(clip)
 
-    def stored():
-        rows = [*SoundTally.objects.exclude(parrot_sounds=0, mimics=0).values(), *WordTally.objects.values()]
-        return sorted(str(row | {"id": None, "margin": round(float(row.get("margin", 0)), 6)}) for row in rows)
-
-    running = stored()
-    recount(household)
-    assert running == stored()
+    assert_tallies_equal_a_recount(household)
     assert WordTally.objects.exists()
 
 

@@ -9,21 +9,6 @@ from buddybird.pipeline.publish import publishing
 
 
 @pytest.fixture
-def hello(household):
-    return household.words.create(text="hello")
-
-
-@pytest.fixture
-def clip(judged, word, hello):
-    return judged(said=[(word, 0.6, 0, 1), (hello, 0.8, 2, 3), (word, 0.4, 4, 5, "maybe")])
-
-
-@pytest.fixture
-def get(api):
-    return lambda clip: api.get(f"/api/v1/clips/{clip.id}/").json()
-
-
-@pytest.fixture
 def shown(get):
     def shown(clip):
         answer = get(clip)
