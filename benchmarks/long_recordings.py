@@ -1,6 +1,6 @@
 """Time and peak memory on one recording of an hour and one of ten, through the command, Python and the dashboard.
 
-    python benchmarks/long_recordings.py ../shared/homes.py ../shared/flock/test.csv [--hours 1 10] [--only judge]
+    python benchmarks/long_recordings.py ../shared/homes.py ../shared/flock/test.csv [--hours 1 10] [--only dashboard]
 
 A home's day is mostly quiet: each hour holds one new five-minute scene, with simulated mimics. Each step runs in a
 process of its own, on a scratch installation. Its memory is that of its largest process. Linux only.
@@ -63,8 +63,8 @@ def steps(folder: Path) -> dict[str, tuple[object, ...]]:
     return {
         "command: judge": judge,
         "command: evaluate": evaluate,
-        "command: evaluate --fit --save": (*evaluate, "--fit", data, "--save", model),
-        "command: judge --model": (*judge, "--model", model),
+        "saved model: fit": (*evaluate, "--fit", data, "--save", model),
+        "saved model: use": (*judge, "--model", model),
         "command: import": (*BUDDYBIRD, "import", data),
         "Python: detect": (*MYSELF, "python_detect", folder),
         "Python: evaluate": (*MYSELF, "python_evaluate", folder),

@@ -80,7 +80,8 @@ def promote(counted: dict[str, Counter]) -> None:
         with step(f"compare and promote the {kind}"):
             job = dashboard.start("compare", dataset=Dataset.objects.get().pk, version=version.pk)
             counted[f"{name}, dashboard"] = by_dashboard(job, column)
-            dashboard.promote(job, "To show the whole way")
+            if version != deployed_points()[kind].version:  # With too few clips, a fit keeps the shipped gate.
+                dashboard.promote(job, "To show the whole way")
         print("Live:", live := deployed_points()[kind], "| worse on:", job.findings["worse"] or "nothing")
         assert live.version == version
 
