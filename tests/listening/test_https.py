@@ -26,14 +26,14 @@ from tests.sounds import tone
 def home(settings, tmp_path, monkeypatch):
     """A machine whose addresses are those in `home.addresses`. Nothing calls them."""
 
-    class Home:
+    class Machine:
         addresses = ["192.168.1.20"]
         identity = staticmethod(partial(identity.current_identity, "0.0.0.0", 8000))
 
     settings.HOME_DIR, settings.ALLOWED_HOSTS = tmp_path, ["*"]
-    monkeypatch.setattr(identity, "machine_addresses", lambda every: Home.addresses)
+    monkeypatch.setattr(identity, "machine_addresses", lambda every: Machine.addresses)
     monkeypatch.setattr(socket, "gethostname", lambda: "Mina's Laptop.lan")
-    return Home
+    return Machine
 
 
 def accepts(root, chain, host):
@@ -90,7 +90,7 @@ def test_each_address_keeps_the_authority_that_phones_already_trust(home):
 def test_a_running_server_is_given_a_renewed_certificate_under_the_same_authority(home, clock, db, monkeypatch):
     started = []
 
-    class Child:
+    class UnstartedChild:
         def __init__(self, name, command, env, **_):
             self.name, self.replace = name, started.append
             started.append(env)
@@ -98,7 +98,7 @@ def test_a_running_server_is_given_a_renewed_certificate_under_the_same_authorit
         def needs_restart(self):
             return False
 
-    monkeypatch.setattr(supervisor, "Child", Child)
+    monkeypatch.setattr(supervisor, "Child", UnstartedChild)
     monkeypatch.setattr(supervisor, "needs_own_https", lambda address: True)
     monkeypatch.setattr(supervisor, "IDENTITY_SECONDS", 0)
     monkeypatch.setattr(supervisor, "close_old_connections", lambda: None)

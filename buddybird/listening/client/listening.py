@@ -9,7 +9,7 @@ from buddybird.audio.cutter import Cut, Cutter
 from buddybird.audio.decode import MIN_SECONDS, SAMPLE_RATE, Samples, to_wav
 from buddybird.listening.client.errors import ListenError, SourceFault
 from buddybird.listening.client.outbox import Outbox
-from buddybird.listening.client.sources import Source
+from buddybird.listening.client.sources import SoundSource
 from buddybird.listening.client.uplink import Uplink
 
 RECONNECT_SECONDS = 2
@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 15
 
 
 class Listening:
-    def __init__(self, source: Source, outbox: Outbox, uplink: Uplink, say: Callable[[str], None]) -> None:
+    def __init__(self, source: SoundSource, outbox: Outbox, uplink: Uplink, say: Callable[[str], None]) -> None:
         self._source, self._outbox, self._uplink, self._say = source, outbox, uplink, say
         self._cutter, self._heard_at = Cutter(), time.time()
         # A thread reads, because FFmpeg would not let Ctrl-C through. Each pass over the source ends in a non-array.

@@ -22,34 +22,34 @@ CARD = "card:"
 
 
 @dataclass(frozen=True)
-class Source:
+class SoundSource:
     title: str  # With no password in it.
     read: Callable[[], Iterator[Samples]]
     reopens: bool
 
 
-def source_named(name: str, raw_rate: int | None = None) -> Source:
+def source_named(name: str, raw_rate: int | None = None) -> SoundSource:
     if name.startswith(CARD):
         rate_of_card(name, "input")  # PortAudio lists the cards once, so one that is missing now will stay so.
-        return Source(name.removeprefix(CARD) or "the default microphone", partial(_from_card, name), reopens=True)
+        return SoundSource(name.removeprefix(CARD) or "the default microphone", partial(_from_card, name), reopens=True)
     raw = {"sample_rate": str(raw_rate)} if raw_rate else {}
     # A recorder that writes WAV to a pipe cannot know the length, and states one that a day exceeds.
     read = partial(_decoded, format="s16le" if raw else None, options=raw | {"ignore_length": "1"})
     if name == "-":
         if sys.stdin.isatty():
             raise ListenError("Pipe the sound in, as in: arecord -f S16_LE -r 16000 | buddybird listen -")
-        return Source("the standard input", partial(read, "pipe:0"), reopens=False)
+        return SoundSource("the standard input", partial(read, "pipe:0"), reopens=False)
     if "://" in name:
         url = urlsplit(name)
         # Over TCP, a weak Wi-Fi delays the sound and does not tear holes in it.
         options = raw | {"rtsp_transport": "tcp", "allowed_media_types": "audio"}
         title = f"{url.scheme}://{url.netloc.rpartition('@')[2]}"  # Some cameras take the password in the path.
-        return Source(title, partial(read, name, options=options, timeout=STALL_SECONDS), reopens=True)
+        return SoundSource(title, partial(read, name, options=options, timeout=STALL_SECONDS), reopens=True)
     if (path := Path(name)).is_fifo():
-        return Source(name, partial(read, str(path.resolve())), reopens=True)
+        return SoundSource(name, partial(read, str(path.resolve())), reopens=True)
     if not path.is_file():
         raise ListenError(f"There is no file or pipe {name}. A sound card is {CARD}NAME, and --cards lists them.")
-    return Source(name, partial(read, str(path.resolve()), options=raw), reopens=False)
+    return SoundSource(name, partial(read, str(path.resolve()), options=raw), reopens=False)
 
 
 def sound_cards() -> ModuleType:
