@@ -72,6 +72,11 @@ class AudioLink(serializers.URLField):
         return signed_link(self.context["request"], value)
 
 
+@extend_schema_field({"type": "string", "pattern": r"^([01][0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9](\.[0-9]+)?)?$"})
+class TimeOfDay(serializers.TimeField):
+    """On the household's clock. OpenAPI's format `time` would promise an offset."""
+
+
 class StatedBoolean(serializers.BooleanField):
     """DRF reads a boolean that a form leaves out as false."""
 

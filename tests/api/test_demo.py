@@ -19,9 +19,3 @@ def test_the_demo_lives_a_month_once(live, client_for):
     assert api.get("/api/v1/questions/").json()["results"]
     assert Clip.objects.filter(simulated=True).count() == Clip.objects.count() == count
     assert not LearningEvent.objects.filter(news=True).exists()
-    print(
-        count,
-        progress["words"],
-        list(LearningEvent.objects.values_list("kind", "word_text", "happened_at")),
-        api.get("/api/v1/questions/").json(),
-    )

@@ -7,6 +7,7 @@ import pytest
 import schemathesis
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
+from django.utils import timezone
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
@@ -14,6 +15,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from buddybird.api.devices import issue_token
+from buddybird.listening.listeners import pair, pair_again
 from buddybird.wsgi import application
 from tests.conftest import PASSWORD
 from tests.sounds import tone
@@ -52,8 +54,17 @@ def make_real(case, things):
             fields.update({name: value for name, value in real.items() if name in fields})
 
 
-def test_no_request_fails_the_server_or_departs_from_the_schema(live, schema, things, owner):
-    headers, succeeded = {"Authorization": f"Bearer {issue_token(owner)}"}, set()
+@pytest.fixture
+def listener_token(things, owner):
+    """It also gives `things` a cue for that listener to play."""
+    listener, token = pair(code=pair_again(listener=things["listeners"], member=owner.membership))
+    cue = {"household": listener.household, "reference": things["references"], "starts_at": timezone.now(), "end": 0.5}
+    things["cues"] = things["sessions"].cues.create(**cue)
+    return token
+
+
+def test_no_request_fails_the_server_or_departs_from_the_schema(live, schema, things, owner, listener_token):
+    owner_token, succeeded = issue_token(owner), set()
     operations = [result.ok() for result in schema.get_all_operations()]
 
     for operation in operations:
@@ -70,6 +81,7 @@ def test_no_request_fails_the_server_or_departs_from_the_schema(live, schema, th
         def fuzz(case, real):
             if real:
                 make_real(case, things)
+            headers = {"Authorization": f"Bearer {listener_token if '/listener/' in case.path else owner_token}"}
             chosen = CHECKS
             if case.path.endswith("/live/"):
                 case.query = {**(case.query or {}), "seconds": 0}  # Or the stream would never end.

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from buddybird.api.access import household_of
-from buddybird.api.fields import OwnedId, StatedBoolean
+from buddybird.api.fields import OwnedId, StatedBoolean, TimeOfDay
 from buddybird.api.paging import NewestFirst
 from buddybird.api.views.base import HouseholdViewSet, validated
 from buddybird.households.models import Word
@@ -58,6 +58,7 @@ class PracticeSessionViewSet(
 
 
 class ScheduleSerializer(RoutineSerializer):
+    at = TimeOfDay(help_text="In the household's time zone.")
     weekdays = serializers.ListField(
         child=serializers.IntegerField(min_value=0, max_value=6),
         min_length=1,
@@ -93,6 +94,9 @@ class ScheduleViewSet(viewsets.ModelViewSet, HouseholdViewSet):
 
 
 class QuietHoursSerializer(serializers.ModelSerializer):
+    start = TimeOfDay(required=False)
+    end = TimeOfDay(required=False)
+
     class Meta:
         model = QuietHours
         fields = ["start", "end"]
