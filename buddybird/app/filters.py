@@ -45,7 +45,7 @@ def wanted_by(request: HttpRequest, household: Household) -> Wanted:
     return Wanted(
         birds=birds,
         bird=next((bird for bird in birds if bird.id == asked("bird")), None),
-        word=asked("word") and household.words.filter(id=asked("word")).first(),
+        word=household.words.filter(id=word).first() if (word := asked("word")) else None,
         day=day and min(max(day, FIRST_DAY), timezone.localdate()),
         outcome=asked("outcome"),
         favourite=bool(asked("favourite")),

@@ -85,6 +85,18 @@ def test_bring_a_recording_and_every_screen_is_accessible(page_of, owner, bird, 
             faults[name] = faults_of(page)
     assert {name: found for name, found in faults.items() if found} == {}
 
+    make_clip(demo_mimic.path)
+    work()
+    page.goto("/")
+    playbacks = household.playbacks.count()
+    button(page, "Play all").click()
+    expect(button(page, "Play all")).to_have_attribute("aria-pressed", "false")
+    wait_for(lambda: household.playbacks.count() == playbacks + 2)
+    button(page, "I can’t tell").click()
+    expect(page.locator("#questions")).to_be_hidden()
+    page.get_by_label("Choose a day").fill("2025-03-10")
+    expect(page.locator("#headline")).to_have_text("Your birds said 1 word")
+
 
 def test_mark_a_missed_word_move_the_clip_and_delete_it(page_of, owner, bird, taught, make_clip, work):
     [word] = taught.values()
@@ -144,7 +156,7 @@ def test_type_a_word_and_choose_its_voice(page_of, owner, bird, live, monkeypatc
     expect(page.get_by_role("heading", level=1)).to_have_text("What should Kiwi learn to say?")
 
 
-def test_a_word_too_like_another_is_warned_of(page_of, owner, bird, taught, demo_mimic, live):
+def test_a_word_too_like_another_is_warned_of_and_a_take_is_left_out(page_of, owner, bird, taught, demo_mimic, live):
     twin = bird.household.words.create(text="pretty word")
     page = page_of(owner, f"/words/{twin.id}/")
 
@@ -153,6 +165,13 @@ def test_a_word_too_like_another_is_warned_of(page_of, owner, bird, taught, demo
     page.get_by_label("Or choose a file").set_input_files(demo_references()[demo_mimic.word][0])
 
     expect(page.get_by_role("alert")).to_contain_text(f"“{demo_mimic.word}”")
+
+    twice = np.tile(np.pad(decode(demo_references()[demo_mimic.word][1]), SAMPLE_RATE), 2)
+    page.get_by_label("Or choose a file").set_input_files({"name": "2.wav", "mimeType": "", "buffer": to_wav(twice)})
+    button(page, "Leave out take 1").click()
+    expect(button(page, "Find it again")).to_be_visible()
+    [(start, _end)] = twin.references.last().takes
+    assert start > len(twice) / SAMPLE_RATE / 2
 
 
 def test_a_push_is_asked_for_and_shown(page_of, launch_chromium, web_url, owner, bird):
@@ -223,6 +242,12 @@ def test_settings(page_of, owner, household, bird):
     household.refresh_from_db()
     assert (household.research, household.sharing, household.time_zone) == (True, False, "Europe/Lisbon")
 
+    button(page, "Change your password").click()
+    page.get_by_role("dialog").get_by_label("Your password").fill(PASSWORD)
+    page.get_by_role("dialog").get_by_label("Choose a password").fill("millet-spray")
+    page.keyboard.press("Enter")
+    expect(page.locator("#toasts")).to_contain_text("Changed")
+
     with page.expect_download() as download:
         page.get_by_role("link", name="Download everything").click()
     assert b"Peach" in zipfile.ZipFile(download.value.path()).read("birds.jsonl")
@@ -239,7 +264,7 @@ def test_settings(page_of, owner, household, bird):
     page.get_by_role("dialog").get_by_label("비밀번호").fill("wrong")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("비밀번호")
-    page.get_by_role("dialog").get_by_label("비밀번호").fill(PASSWORD)
+    page.get_by_role("dialog").get_by_label("비밀번호").fill("millet-spray")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("속한 가정이 없어요")
     assert not Household.objects.exists()
