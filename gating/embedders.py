@@ -39,7 +39,7 @@ class Embedder:
         """`perch-onnx`, `perch-tensorflow`, or `PRESET[:LAYER]`."""
         if text in perch.REVISIONS:
             return cls(text, perch.current_revision(text))
-        encoder = Encoder.named(text)
+        encoder = Encoder.named(text).frozen
         return cls(encoder.title, encoder.revision, precision=encoder.precision)
 
     @property

@@ -6,7 +6,7 @@ from buddybird.audio.level import power_by_frame
 from buddybird.audio.segment import Segment
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.features import ClipFeatures
-from buddybird.encoders.heads import layer_features, load_heads, log_probabilities
+from buddybird.encoders.heads import load_heads, log_probabilities
 from buddybird.encoders.voice_classes import TALKERS, VoiceClass
 from gating.probe import Probe
 
@@ -27,7 +27,7 @@ def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, floa
     """
     states, frames = features.states(encoder), features.frames_within(encoder, stretch)
     power = power_by_frame(features.samples, HOP, states.shape[1])[frames]
-    logits = load_heads(encoder).voice_logits(layer_features(states[:, frames], encoder))
+    logits = load_heads(encoder).voice_logits(features.layers(encoder)[frames])
     likely = log_probabilities(logits)
     weights = (power + 1e-12) ** 0.25 * (np.exp(likely[:, TALKERS]).sum(axis=1) + 0.05)
     weights = (weights / weights.sum()).astype(np.float32)
@@ -40,7 +40,7 @@ def summary(features: ClipFeatures, encoder: Encoder, stretch: tuple[float, floa
 
 def bird_talk(features: ClipFeatures, encoder: Encoder) -> list[Segment]:
     """Where a bird may be talking, with room around it. It errs towards yes: the voice check comes later."""
-    logits = load_heads(encoder).voice_logits(layer_features(features.states(encoder), encoder))
+    logits = load_heads(encoder).voice_logits(features.layers(encoder))
     voices = np.exp(log_probabilities(logits))
     birds = voices[:, VoiceClass.SMALL_BIRD] + voices[:, VoiceClass.LARGE_BIRD]
     smooth = np.convolve(birds, np.ones(SYLLABLE_FRAMES) / SYLLABLE_FRAMES)[SYLLABLE_FRAMES // 2 :]

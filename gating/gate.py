@@ -13,6 +13,7 @@ from buddybird.audio.segment import Segment
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.heads import has_heads
 from buddybird.encoders.presets import allows_serving
+from buddybird.encoders.tuned import unpack_weights
 from buddybird.encoders.whistles import is_whistled
 from buddybird.fitting.caps import threshold_for_cap
 from buddybird.fitting.fitted import Arrays, Thresholds
@@ -27,7 +28,7 @@ from gating.voices import VoiceSample
 # vary more than the scenes do, and a person who passes the second look is praised for certain.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
 # The shares of those people whose voice is worth a question: in a new household, and for its bird's own check.
-QUESTIONED_PEOPLE, CONTENDING_PEOPLE = 0.08, 0.3
+QUESTIONED_PEOPLE, CONTENDING_PEOPLE = 0.12, 0.3
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 
@@ -41,6 +42,7 @@ class Gate:
 
     @cached_property
     def embedder(self) -> Embedder:
+        unpack_weights(self.arrays)
         return Embedder(**self.spec["embedder"])
 
     @property

@@ -1,5 +1,6 @@
 """Whose voice a stretch is, in one household."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,6 +18,8 @@ CLEARANCE = 0.05
 FAMILIAR_STRANGERS = 0.001
 # From this many confirmed clips on, a doubtful voice that is unlike them all is a person's.
 WELL_KNOWN = 3
+# In log-odds: how much more like a bird than the household's people a voice must be for a question, and for praise.
+ASKED_ABOVE, PRAISED_ABOVE = 5.0, 5.5
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,15 @@ class FamiliarPeople:
             voiceprints, np.quantile(strangers.voiceprints @ voiceprints, 1 - FAMILIAR_STRANGERS, axis=0) + CLEARANCE
         )
 
-    def sound_like(self, sample: VoiceSample) -> bool:
-        return bool((sample.voiceprint @ self.voiceprints >= self.thresholds).any())
+    def sound_like(self, sample: VoiceSample, at_least: float) -> bool:
+        return bool((sample.voiceprint @ self.voiceprints >= np.maximum(self.thresholds, at_least)).any())
+
+
+def _above(people: Sequence[VoiceSample], log_odds: float) -> float:
+    """Some people sound far more like a bird than others do, and their recordings show it."""
+    talk = [person.parrot for person in people if not person.whistled]
+    typical = min(float(np.median(talk)), 0.5) if talk else 0.0
+    return typical / (typical + (1 - typical) * math.exp(-log_odds))
 
 
 class HouseholdVoices:
@@ -91,20 +101,26 @@ class HouseholdVoices:
         people: Sequence[VoiceSample],
         bird: Sequence[VoiceSample],
     ) -> None:
-        self._sure, self._possible, self._faint = sure, possible, faint
+        self._sure = max(sure, _above(people, PRAISED_ABOVE))
+        self._possible, self._faint = max(possible, _above(people, ASKED_ABOVE)), faint
         self.teaches_a_tune = any(sample.whistled for sample in people)
-        self._owner = FamiliarPeople.fit(people, strangers)
         self._talk, self._whistle = (
             ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
             for whistled, doubtful in ((False, faint), (True, 0.0))
         )
+        # One wrong answer, "a person", must not silence the bird.
+        self._owner = FamiliarPeople.fit([each for each in people if not self._is_the_bird(each)], strangers)
+
+    def _is_the_bird(self, sample: VoiceSample) -> bool:
+        return self._talk is not None and sample.parrot >= self._sure and self._talk.check(sample).passed
 
     def doubt_about(self, sample: VoiceSample) -> tuple[str, Check]:
         """A reason, which is empty where the voice is the bird's, and the check that decided."""
         any_bird = Check(sample.parrot, self._sure)
         known = self._whistle if sample.whistled else self._talk
         this_bird = known.check(sample) if known else None
-        familiar = self._owner is not None and self._owner.sound_like(sample)
+        like_the_bird = this_bird.value if this_bird and this_bird.passed else 0.0
+        familiar = self._owner is not None and self._owner.sound_like(sample, at_least=like_the_bird)
         if this_bird and this_bird.passed and (sample.whistled or (sample.parrot >= self._faint and not familiar)):
             return "", this_bird
         if sample.whistled:
@@ -114,4 +130,4 @@ class HouseholdVoices:
         possible = sample.parrot >= self._possible
         if known and len(known.sure) >= WELL_KNOWN:
             possible = sample.parrot >= self._faint and known.resembles(sample)
-        return "unsure_voice" if possible and not familiar else "person", any_bird
+        return "unsure_voice" if possible else "person", any_bird

@@ -16,6 +16,8 @@ DRAWS = 16
 REJECTED = -100.0
 # A bound covers sampling alone. Real voices are not the practice flock's, so its bounds are raised further.
 PRACTICE_CAUTION = 1.25
+# Listening tries each sound in several framings, which lifts a wrong word's best score by about this much.
+FRAMING_GAIN = 0.01
 Curves = dict[str, np.ndarray]
 
 
@@ -60,7 +62,8 @@ def labelled_curves(trials: Sequence[Trial], fusion: Fusion, practice: Curves) -
     non_speech = _completed(false_accept_curves((t for t in trials if t.kind == "non_speech"), fusion), practice)
     bars = {key: threshold_on_curve(curve, LOOSEST_NON_SPEECH).bounded for key, curve in non_speech.items()}
     wrong_word = _completed(false_accept_curves((t for t in trials if t.kind == "mimic"), fusion, bars), practice)
-    return {key: (non_speech if key.startswith("non_speech") else wrong_word)[key] for key in practice}
+    raised = {key: curve + np.array([[FRAMING_GAIN], [0], [0]]) for key, curve in wrong_word.items()}
+    return {key: (non_speech if key.startswith("non_speech") else raised)[key] for key in practice}
 
 
 def _completed(measured: Curves, practice: Curves) -> Curves:

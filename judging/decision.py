@@ -15,23 +15,32 @@ VOCABULARIES = (1, 2, 4, 8, 16, 28)
 SEVERAL_REFERENCES = 3
 COHORT_SHARE = 0.1
 FEW_WORDS = 4
+# In frames.
+SHORT_WORD, USUAL_WORD, LONG_WORD = 20, 30, 70
 # The weaker half of a word must rise this share as far above chance as the stronger.
 WHOLE_WORD_SHARE = 0.45
 
 
 @dataclass(frozen=True)
 class Fusion:
-    """How much the word's weaker half, and its margin over competitors, count beside its fit."""
+    """How much the word's weaker half, and its margin over competitors, count beside its fit.
+
+    Other sounds fit a short word by chance more often than a long one, so `length` adds to a long one's fit.
+    """
 
     weaker_half: float = 0.25
     margin: float = 1.3
     fit: float = 1.0
+    length: float = 0.0
+
+    def bonus(self, frames: np.ndarray | float) -> np.ndarray:
+        return self.length * np.log(np.clip(frames, SHORT_WORD, LONG_WORD) / USUAL_WORD)
 
 
 # With no weight on the fit, the HMM's second test is Kim and Chien's: L over its training mean, against α.
 DEFAULT_FUSION = {"dtw": Fusion(), "hmm": Fusion(weaker_half=0.0, margin=1.0, fit=0.0)}
 # Our own encoder already tells words apart, and competitors mostly add their noise.
-TRAINED_FUSION = Fusion(margin=0.3)
+TRAINED_FUSION = Fusion(weaker_half=0.5, margin=0.15, length=0.07)
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,8 @@ def capped_values(
     # The cohort weighs most where the household's own words are too few to be a steady yardstick.
     weights = np.concatenate([competes, np.maximum(COHORT_SHARE * count, FEW_WORDS - count).clip(0.5)], axis=-1)
     competitors = soft_best(np.column_stack([evidence.rivals, evidence.cohort]), weights)
-    ahead = (fusion.fit * fit + fusion.margin * (fit - competitors)) / scales
+    lead, fit = fit - competitors, fit + fusion.bonus(evidence.frames)
+    ahead = (fusion.fit * fit + fusion.margin * lead) / scales
     return {"non_speech": np.broadcast_to(fit, ahead.shape), "competitors": ahead}
 
 

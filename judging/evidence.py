@@ -41,6 +41,7 @@ class Evidence:
     stretch: np.ndarray  # [words, 2]: its first and last clip frame.
     rivals: np.ndarray  # [words, words]: the column's fit on the row's stretch.
     cohort: np.ndarray  # The soft best of the built-in words on the stretch.
+    frames: np.ndarray  # The mean length of its models.
 
 
 def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], cohort: Bank, scorer: Scorer) -> Evidence:
@@ -68,7 +69,12 @@ def gather_evidence(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], coh
         stretch=stretch,
         rivals=mean_by_word(best_on_stretches(scores, starts, stretch, COVER), firsts),
         cohort=soft_best(cohort_scores, 1.0),
+        frames=np.array(list(map(mean_length, words))),
     )
+
+
+def mean_length(models: Sequence[np.ndarray]) -> float:
+    return sum(map(len, models)) / len(models)
 
 
 def all_endings(bank: Bank, clip: np.ndarray, scorer: Scorer) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,16 @@ from judging.decision import DEFAULT_FUSION, TRAINED_FUSION
 from judging.judge import CURVE, LABELLED, Judge
 from judging.material import Encoded, encode_examples, practice_examples
 from judging.pairs import labelled_moments, practice_moments
-from judging.space import FROZEN_MARKING, TRAINED_MARKING, Projection, Space, averaged, fit_projection, fit_whitening
+from judging.space import (
+    FROZEN_MARKING,
+    TRAINED_MARKING,
+    Projection,
+    Space,
+    averaged,
+    fit_pair,
+    fit_projection,
+    fit_whitening,
+)
 from judging.trials import Trial, run_trials
 from judging.tuning import fit_fusion, word_offsets
 
@@ -43,7 +52,9 @@ def fit_encoded(
 ) -> Judge:
     folds = _folds_by_word(_clips(labelled))
     simulated = practice_moments(practice)
-    project, marking = (fit_whitening, TRAINED_MARKING) if has_heads(encoder) else (fit_projection, FROZEN_MARKING)
+    trained = has_heads(encoder.ours or encoder)
+    project = fit_pair if encoder.ours else fit_whitening if trained else fit_projection
+    marking = TRAINED_MARKING if trained else FROZEN_MARKING
     first = project(simulated)
     learned = [labelled_moments(labelled, fold, first) for fold in folds]
     space = build_space(project(simulated, learned) if learned else first, practice, marking)
@@ -53,7 +64,7 @@ def fit_encoded(
     for index, fold in enumerate(folds):
         without = build_space(project(simulated, learned[:index] + learned[index + 1 :]), practice, marking)
         held_out += run_trials(labelled, fold, without, scorer)
-    fusion = fit_fusion(held_out, TRAINED_FUSION if has_heads(encoder) and scorer == "dtw" else DEFAULT_FUSION[scorer])
+    fusion = fit_fusion(held_out, TRAINED_FUSION if trained and scorer == "dtw" else DEFAULT_FUSION[scorer])
     trials = list(run_trials(practice, _clips(practice), space, scorer))
     curves = practice_curves(trials, fusion)
     arrays = space.arrays() | {CURVE + key: curve for key, curve in curves.items()}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,11 +14,12 @@ from buddybird.common.spelling import word_key
 from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.tuned import unpack_weights
 from buddybird.engine.results import MATCH_SCORE, Check, Decision, Utterance
 from buddybird.fitting.caps import Threshold, threshold_on_curve
 from buddybird.fitting.fitted import Arrays, Thresholds
 from judging.policies import LOOSEST_NON_SPEECH
-from judging.words import EncodedClip, EncodedReference, TaughtWord, containment, word_digest
+from judging.words import EncodedClip, EncodedReference, Encodings, TaughtWord, containment, word_digest
 
 if TYPE_CHECKING:
     from judging.space import Space
@@ -26,8 +27,9 @@ if TYPE_CHECKING:
 
 CURVE = "curve/"
 LABELLED = "labelled/"
-MAYBE_SCORE = 0.35
-SHORTEST_WINDOW_SECONDS, WINDOW_HOP_SECONDS = 1.5, 0.5
+MAYBE_SCORE = 0.32
+# In spreads: how much less than a pair of encoders ours alone must fit, for the frozen one to be asked.
+FIRST_LOOK_LENIENCE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,7 @@ class Judge:
 
     @cached_property
     def encoder(self) -> Encoder:
+        unpack_weights(self.arrays)
         return Encoder(**self.spec["encoder"])
 
     @property
@@ -82,12 +85,16 @@ class Judge:
         return Thresholds.strictest({key: by_cap(key, kind) for key, kind in keys.items()})
 
     def encode_reference(self, samples: Samples) -> EncodedReference:
-        from judging.space import reference_features
+        from judging.frames import reference_features
 
         return EncodedReference(self.space.reference(reference_features(samples, self.encoder)))
 
+    def encode_mimic(self, samples: Samples) -> EncodedReference:
+        """A confirmed one. It is a bird's already, so it is taken as it is."""
+        return EncodedReference(self.space.as_reference(self.encode_clip(ClipFeatures(samples)).frames))
+
     def encode_clip(self, features: ClipFeatures) -> EncodedClip:
-        from judging.space import feature_pieces
+        from judging.frames import feature_pieces
 
         frames = np.concatenate([self.space.clip(piece) for piece in feature_pieces(features, self.encoder)])
         return EncodedClip(frames, features.seconds(self.encoder, 0), features.seconds(self.encoder, len(frames)))
@@ -106,25 +113,25 @@ class Judge:
         named: str | None,
         within: Sequence[Segment] | None = None,
     ) -> list[Utterance]:
-        """`find`, in sound of any length.
+        """`find`, in sound of any length. A slow encoder hears only the stretches `within`, each by itself."""
+        from judging.excerpts import second_looks, windows
 
-        A frozen encoder is slow, and hears a word differently beside other sounds. So it is given only
-        the stretches `within`, each by itself, and a long one in short, overlapping windows.
-        """
-        if not (longest := self.longest_seconds(words)):
+        words = [word for word in words if word.references]
+        if not self._wanted(words, named):
             return []
         if self.encoder.is_local:
             return self.find(self.encode_clip(features), words, thresholds, named=named)
-        seconds, found = len(features.original) / SAMPLE_RATE, []
-        length = max(SHORTEST_WINDOW_SECONDS, 0.6 * longest + WINDOW_HOP_SECONDS)
-        for stretch in [Segment(0, seconds)] if within is None else within:
-            for window in Segment(stretch.start, min(stretch.end, seconds)).windows(length, WINDOW_HOP_SECONDS):
-                clip = self.encode_clip(
-                    features.part(round(window.start * SAMPLE_RATE), round(window.end * SAMPLE_RATE))
-                )
-                moved = EncodedClip(clip.frames, clip.start + window.start, clip.end + window.start)
-                found += self.find(moved, words, thresholds, named=named)
-        return found
+        seconds = len(features.original) / SAMPLE_RATE
+        stretches = [Segment(0, seconds)] if within is None else [Segment(s.start, min(s.end, seconds)) for s in within]
+        if self.encoder.ours:
+            sought, least = self._sought(words, thresholds, named)
+            templates = [self._first_look(*_recordings(word)) for word in sought]
+            least -= FIRST_LOOK_LENIENCE * self.spec["spread"]
+            clips = second_looks(features, self.encoder, self.space, templates, stretches, least)
+        else:
+            parts = windows(stretches, self.longest_seconds(words))
+            clips = (self.encode_clip(features.part(part)).moved(part.start) for part in parts)
+        return [each for clip in clips for each in self.find(clip, words, thresholds, named=named)]
 
     def find(
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: str | None
@@ -134,17 +141,12 @@ class Judge:
         from judging.proposals import propose, surroundings
 
         words = [word for word in words if word.references]
-        wanted = [index for index, word in enumerate(words) if named is None or word_key(word.text) == word_key(named)]
-        if not wanted:
+        if not (wanted := self._wanted(words, named)):
             return []
-        # A word also counts where a longer one that holds it was said.
-        inside = containment(tuple(word.text for word in words))
-        sought = sorted({*wanted, *np.flatnonzero(inside[wanted].any(axis=0)).tolist()})
-        bars = [self._bar(thresholds, "non_speech", words[index], len(words), named is not None) for index in sought]
-        least = min(bars) + self._slack(MAYBE_SCORE)
-        models = [self._word_model(tuple(words[index].references.values())).models for index in sought]
+        sought, least = self._sought(words, thresholds, named)
+        models = [self._word_model(*_recordings(word)).models for word in sought]
         stretches = [
-            each for word in propose(clip.frames, models, SCORERS[self.spec["scorer"]], least) for each in word
+            each for word in propose(clip.frames, models, SCORERS[self.spec["scorer"]], least) for _, each in word
         ]
         found = []
         for first, last in surroundings(stretches, len(clip.frames)):
@@ -157,16 +159,14 @@ class Judge:
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: bool
     ) -> list[Utterance]:
         """The best stretch of each word that has references. With `named`, each is judged as if the clip named it."""
-        from judging.confirmed import with_confirmed
         from judging.decision import Fusion, capped_values, whole_word_test
         from judging.word_models import weigh
 
         words = [word for word in words if word.references]
         if not words:
             return []
-        models = [self._word_model(tuple(word.references.values())) for word in words]
+        models = [self._word_model(*_recordings(word)) for word in words]
         evidence = weigh(clip.frames, models, self.space, self.spec["scorer"])
-        evidence = with_confirmed(evidence, clip.frames, words)
         within = containment(tuple(word.text for word in words))
         competes = ~(within | within.T | np.eye(len(words), dtype=bool))
         scales = np.array([model.scale for model in models])
@@ -198,14 +198,41 @@ class Judge:
     def _seconds(self, clip: EncodedClip, frames: np.ndarray) -> np.ndarray:
         return np.minimum(clip.start + frames * self.encoder.frame_seconds, clip.end)
 
+    @staticmethod
+    def _wanted(words: Sequence[TaughtWord], named: str | None) -> list[int]:
+        return [index for index, word in enumerate(words) if named is None or word_key(word.text) == word_key(named)]
+
+    def _sought(
+        self, words: Sequence[TaughtWord], thresholds: Thresholds, named: str | None
+    ) -> tuple[list[TaughtWord], float]:
+        """The wanted words and the longer ones that hold them, and the least fit that could be a maybe."""
+        from judging.decision import Fusion
+        from judging.evidence import mean_length
+
+        wanted = self._wanted(words, named)
+        inside = containment(tuple(word.text for word in words))[wanted].any(axis=0)
+        sought = [word for index, word in enumerate(words) if index in wanted or inside[index]]
+        bars = [self._bar(thresholds, "non_speech", word, len(words), named is not None) for word in sought]
+        lengths = np.array([mean_length([each.frames for each in word.references.values()]) for word in sought])
+        return sought, float(np.min(bars - Fusion(**self.spec["fusion"]).bonus(lengths))) + self._slack(MAYBE_SCORE)
+
+    # These three remember their answers, as every window of a recording asks about the same words.
+
     @cached_property
-    def _word_model(self) -> Callable[[tuple[EncodedReference, ...]], "WordModel"]:
-        """Remembered, as an evaluation asks for the same words with every clip."""
+    def _templates(self) -> Callable[[Encodings, Encodings], list[np.ndarray]]:
+        from judging.confirmed import adapted
+
+        return lru_cache(maxsize=128)(partial(adapted, space=self.space, spec=self.spec))
+
+    @cached_property
+    def _word_model(self) -> Callable[[Encodings, Encodings], "WordModel"]:
         from judging.word_models import word_model
 
-        return lru_cache(maxsize=128)(
-            lambda references: word_model([each.frames for each in references], self.space, self.spec["scorer"])
-        )
+        return lru_cache(maxsize=128)(lambda *word: word_model(self._templates(*word), self.space, self.spec["scorer"]))
+
+    @cached_property
+    def _first_look(self) -> Callable[[Encodings, Encodings], list[np.ndarray]]:
+        return lru_cache(maxsize=128)(lambda *word: list(map(self.space.for_first_look, self._templates(*word))))
 
     def _bar(self, thresholds: Thresholds, test: str, word: TaughtWord, vocabulary: int, named: bool) -> float:
         from judging.decision import threshold_for
@@ -226,6 +253,10 @@ class Judge:
             value * (1 if name in ("non_speech", "competitors") or value < 0 else 4) for name, value in slack.items()
         )
         return MATCH_SCORE + 0.5 * math.tanh(least / (4 * self.spec["spread"]))
+
+
+def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
+    return tuple(word.references.values()), tuple(word.confirmed.values())
 
 
 def _decided(score: float, checks: Mapping[str, Check]) -> tuple[Decision, str]:

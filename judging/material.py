@@ -14,7 +14,7 @@ from buddybird.fitting.examples import PARROT_KINDS, Example, Progress
 from buddybird.fitting.parallel import in_parallel
 from buddybird.manifests import read_examples
 from buddybird.practice import COHORT, MANIFEST, SYLLABLE_FOLDER
-from judging.space import features, reference_features
+from judging.frames import features, reference_features
 
 
 @dataclass(frozen=True)

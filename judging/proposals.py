@@ -16,8 +16,10 @@ SHARED = 0.25
 ROOM = 12
 
 
-def propose(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], scorer: Scorer, least: float) -> list[list[slice]]:
-    """For each word's models, the stretches that they fit at `least`, best first; and its best one in any case."""
+def propose(
+    clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], scorer: Scorer, least: float
+) -> list[list[tuple[float, slice]]]:
+    """For each word's models, the stretches that fit at `least` with their fits; and its best one in any case."""
     scores, starts = all_endings(Bank.of([model for models in words for model in models]), clip, scorer)
     firsts = np.cumsum([0, *map(len, words)])
     near = mean_by_word(maximum_filter1d(scores, 2 * ENDING_SLACK + 1, axis=1).T, firsts).T
@@ -30,7 +32,7 @@ def propose(clip: np.ndarray, words: Sequence[Sequence[np.ndarray]], scorer: Sco
             stretch = slice(starts[model[end], end], end + 1)
             if not taken[end] and taken[stretch].mean() <= SHARED:
                 taken[stretch] = True
-                stretches.append(stretch)
+                stretches.append((float(fit[end]), stretch))
         proposals.append(stretches)
     return proposals
 

@@ -4,24 +4,18 @@ A projection keeps the directions in which aligned frames of mimics and referenc
 frame is marked down by how well it matches anything at all, which is this judge's filler model.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from buddybird.audio.decode import Samples
-from buddybird.audio.level import sped_up, spoken_part
-from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.features import ClipFeatures
-from buddybird.encoders.heads import has_heads, layer_features, load_heads
+from buddybird.encoders.heads import SOUND_VALUES
 from buddybird.fitting.fitted import Arrays
 from judging.alignment import Bank, unit_rows
 from judging.hmm import train_word
 
-# A faster reference is higher in pitch and formants, as a bird is. It costs nothing for each clip.
-REFERENCE_SPEEDS = (1.0, 1.35, 1.8)
 WHITENED_RANK = 90
 DIMENSIONS = 96
 RIDGE = 0.2
@@ -30,32 +24,19 @@ MOST_LABELLED = 0.3
 FROZEN_MARKING, TRAINED_MARKING = (0.5, 0.01), (0.7, 0.003)
 
 
-def features(clip: ClipFeatures, encoder: Encoder) -> np.ndarray:
-    return np.concatenate(list(feature_pieces(clip, encoder)))
-
-
-def feature_pieces(clip: ClipFeatures, encoder: Encoder) -> Iterator[np.ndarray]:
-    """[frames, values]. Our own encoder ends in a head that was trained for this."""
-    pieces = (layer_features(states, encoder) for states in clip.pieces(encoder))
-    return map(load_heads(encoder).speech_sounds, pieces) if has_heads(encoder) else pieces
-
-
-def reference_features(samples: Samples, encoder: Encoder) -> list[np.ndarray]:
-    word = samples[spoken_part(samples)]
-    if has_heads(encoder):
-        from judging.renditions import bird_renditions  # The simulators take a second to import.
-
-        return bird_renditions(ClipFeatures(word).samples, encoder)
-    return [features(ClipFeatures(sped_up(word, speed)), encoder) for speed in REFERENCE_SPEEDS]
-
-
 @dataclass(frozen=True)
 class Projection:
+    """With a pair of encoders, the first `ours` values in and out are our own one's. Both weigh the same."""
+
     mean: np.ndarray
     basis: np.ndarray
+    ours: int = 0
 
     def __call__(self, frames: np.ndarray) -> np.ndarray:
-        return unit_rows((frames - self.mean) @ self.basis)
+        projected = (frames - self.mean) @ self.basis
+        if self.ours:
+            projected = np.hstack([unit_rows(part) for part in np.hsplit(projected, [self.ours])])
+        return unit_rows(projected)
 
 
 class PairMoments:
@@ -75,6 +56,12 @@ class PairMoments:
         self.total += middle.sum(axis=0)
         self.together += middle.T @ middle
         self.apart += gap.T @ gap
+
+    def of(self, values: slice) -> "PairMoments":
+        part = PairMoments(0)
+        part.count, part.total = self.count, self.total[values]
+        part.together, part.apart = self.together[values, values], self.apart[values, values]
+        return part
 
 
 def fit_projection(practice: PairMoments, labelled: Sequence[PairMoments] = ()) -> Projection:
@@ -102,6 +89,16 @@ def fit_whitening(practice: PairMoments, labelled: Sequence[PairMoments] = ()) -
     return Projection(mean.astype(np.float32), (directions / np.sqrt(sizes + sizes[-WHITENED_RANK])).astype(np.float32))
 
 
+def fit_pair(practice: PairMoments, labelled: Sequence[PairMoments] = ()) -> Projection:
+    from scipy.linalg import block_diag
+
+    ours, frozen = (
+        fit(practice.of(values), [each.of(values) for each in labelled])
+        for fit, values in ((fit_whitening, slice(SOUND_VALUES)), (fit_projection, slice(SOUND_VALUES, None)))
+    )
+    return Projection(np.concatenate([ours.mean, frozen.mean]), block_diag(ours.basis, frozen.basis), SOUND_VALUES)
+
+
 def _apart(practice: PairMoments, labelled: Sequence[PairMoments]) -> np.ndarray:
     count = sum(part.count for part in labelled)
     share = min(count / (count + practice.count), MOST_LABELLED)
@@ -120,19 +117,27 @@ class Space:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        cohort = Bank(arrays["cohort"], arrays["cohort_offsets"])
+        speech, birds, cohort = (arrays[name].astype(np.float32, copy=False) for name in ("speech", "birds", "cohort"))
+        projection = Projection(arrays["mean"], arrays["basis"], int(arrays.get("ours", 0)))
         marking = tuple(arrays["marking"].tolist()) if "marking" in arrays else FROZEN_MARKING
-        return cls(Projection(arrays["mean"], arrays["basis"]), arrays["speech"], arrays["birds"], cohort, marking)
+        return cls(projection, speech, birds, Bank(cohort, arrays["cohort_offsets"]), marking)
 
     def arrays(self) -> Arrays:
-        cohort = {"cohort": self.cohort.frames, "cohort_offsets": self.cohort.offsets}
-        return {
-            **vars(self.projection),
-            "speech": self.speech,
-            "birds": self.birds,
-            "marking": np.array(self.marking),
-            **cohort,
-        }
+        frames = {"speech": self.speech, "birds": self.birds, "cohort": self.cohort.frames}
+        others = vars(self.projection) | {"marking": self.marking, "cohort_offsets": self.cohort.offsets}
+        halved = {name: each.astype(np.float16) for name, each in frames.items()}
+        return halved | {name: np.asarray(each) for name, each in others.items()}
+
+    @cached_property
+    def first_look(self) -> "Space":
+        """Of a pair's space, our own encoder's part, with a thinner filler."""
+        ours = self.projection.ours
+        projection = Projection(self.projection.mean[:ours], self.projection.basis[:ours, :ours])
+        speech, birds = (unit_rows(filler[::3, :ours]) for filler in (self.speech, self.birds))
+        return Space(projection, speech, birds, self.cohort, self.marking)
+
+    def for_first_look(self, reference: np.ndarray) -> np.ndarray:
+        return self.first_look.as_reference(unit_rows(reference[:, : self.projection.ours]))
 
     def cohort_for(self, scorer: str) -> Bank:
         return self._cohort_hmms if scorer == "hmm" else self.cohort
@@ -170,10 +175,12 @@ def _mark(frames: np.ndarray, filler: np.ndarray, weight: float, neighbours: flo
 
 def averaged(renditions: Sequence[np.ndarray]) -> np.ndarray:
     """One template from the same recording played at several speeds, at the length of the first."""
-    total = np.zeros_like(renditions[0])
-    for frames in renditions:
-        position = np.linspace(0, len(frames) - 1, len(total), dtype=np.float32)
-        before = position.astype(int)
-        share = (position - before.astype(np.float32))[:, None]
-        total += frames[before] * (1 - share) + frames[np.minimum(before + 1, len(frames) - 1)] * share
-    return unit_rows(total)
+    length = len(renditions[0])
+    return unit_rows(np.sum([interpolated(each, np.linspace(0, len(each) - 1, length)) for each in renditions], axis=0))
+
+
+def interpolated(frames: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Between its frames. A position past either end gets that end's."""
+    positions = positions.clip(0, len(frames) - 1)
+    before, share = positions.astype(int), (positions % 1).astype(np.float32)[:, None]
+    return frames[before] * (1 - share) + frames[np.minimum(before + 1, len(frames) - 1)] * share

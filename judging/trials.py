@@ -45,11 +45,11 @@ def taught_references(material: Sequence[Encoded], space: Space) -> dict[str, di
 
 
 def run_trials(material: Sequence[Encoded], clips: Iterable[Encoded], space: Space, scorer: str) -> Iterator[Trial]:
-    """Each clip twice: against all of each word's references, and against one."""
+    """Each clip twice: against several of each word's references, and against one."""
     vocabularies = {}
     for household, references in taught_references(material, space).items():
         words = list(references)[: 2 * VOCABULARIES[-1]]
-        several = [word_model(references[word], space, scorer) for word in words]
+        several = [word_model(references[word][:SEVERAL_REFERENCES], space, scorer) for word in words]
         singles = [
             [word_model([one], space, scorer) for one in references[word][:SEVERAL_REFERENCES]] for word in words
         ]

@@ -17,11 +17,13 @@ from judging.words import word_digest
 LEAST_MIMICS = 100
 LEAST_NEGATIVES = 100
 # A gain in AUC below this is as likely to be noise, so the default stays.
-LEAST_GAIN = 0.003
+LEAST_GAIN = 0.01
+# Only the part of the ROC curve that a policy can reach counts.
+MOST_FALSE = 0.05
 
 
 def fit_fusion(trials: Sequence[Trial], default: Fusion) -> Fusion:
-    """The weights with the best 4b on held-out trials."""
+    """The weights that best tell the word from other sounds, in held-out trials."""
     from sklearn.metrics import roc_auc_score
 
     trials = [trial for trial in trials if not trial.single_reference]
@@ -34,7 +36,7 @@ def fit_fusion(trials: Sequence[Trial], default: Fusion) -> Fusion:
         values, aucs = [_as_taught(trial, fusion) for trial in trials], []
         for cap in np.unique(caps[others]):
             scores, kept = np.concatenate([each[CAPPED_TESTS[cap]] for each in values]), said | (others & (caps == cap))
-            aucs.append(roc_auc_score(said[kept], scores[kept]))
+            aucs.append(roc_auc_score(said[kept], scores[kept], max_fpr=MOST_FALSE))
         return sum(aucs) / max(len(aucs), 1) + LEAST_GAIN * (fusion == default)
 
     grid = product((0.0, 0.25, 0.5), (0.5, 1.0, 2.0) if default.fit else (1.0,))

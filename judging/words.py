@@ -26,6 +26,9 @@ class EncodedReference:
         return cls(**unpack_arrays(packed))
 
 
+Encodings = tuple[EncodedReference, ...]
+
+
 @dataclass(frozen=True)
 class EncodedClip:
     """[frames, values] of the part of a clip from `start` to `end` seconds."""
@@ -34,6 +37,9 @@ class EncodedClip:
     start: float
     end: float
 
+    def moved(self, seconds: float) -> "EncodedClip":
+        return EncodedClip(self.frames, self.start + seconds, self.end + seconds)
+
     def part(self, first: int, last: int, frame_seconds: float) -> "EncodedClip":
         start = self.start + first * frame_seconds
         return EncodedClip(self.frames[first:last], start, min(self.end, self.start + last * frame_seconds))
@@ -41,7 +47,7 @@ class EncodedClip:
 
 @dataclass(frozen=True)
 class TaughtWord:
-    """`confirmed` holds the bird's own renditions, which are weighed apart from people's."""
+    """`confirmed` holds the bird's own renditions."""
 
     text: str
     references: Mapping[str, EncodedReference]

@@ -24,7 +24,7 @@ from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 NEW_INSTALLATION = "A new installation."
 OF_THIS_RELEASE: dict[str, str] = {Kind.GATE: "The gate of this release.", Kind.JUDGE: "The judge of this release."}
 # Logged with each default that goes live. Raise it when a release's defaults should replace earlier ones.
-_EDITION = {"defaults": 2}
+_EDITION = {"defaults": 3}
 
 
 def check_servable(version: ModelVersion) -> None:

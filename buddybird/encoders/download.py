@@ -6,6 +6,7 @@ import os
 import time
 from pathlib import Path
 
+from buddybird.common.home import models_dir
 from buddybird.encoders.presets import PRESETS, SHIPPED
 
 logger = logging.getLogger(__name__)
@@ -77,12 +78,17 @@ def discard_damaged(folder: Path) -> None:
 
 
 def pinned_folder(name: str, revision: str) -> Path:
-    folder = next((folder for folder in _folders(name) if folder_revision(folder) == revision), None)
+    known = [*_folders(name), *[tuned_folder(revision)] * (name == SHIPPED)]
+    folder = next((folder for folder in known if folder_revision(folder) == revision), None)
     if not folder and name == SHIPPED:
         raise ModelError(f"{SHIPPED_FOLDER} is damaged, or this version was made from other weights than those in it.")
     if not folder:
         raise ModelError(f"This version was made from other files than those in $BUDDYBIRD_WEIGHTS/{name}.")
     return folder
+
+
+def tuned_folder(revision: str) -> Path:
+    return models_dir() / "tuned" / revision
 
 
 def folder_revision(folder: Path) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import sped_up
 from buddybird.encoders.download import current_revision
-from buddybird.encoders.presets import PRESETS, parse_encoder
+from buddybird.encoders.presets import PAIRED, PRESETS, SHIPPED, parse_encoder
 from buddybird.encoders.runtime import load
 from buddybird.encoders.spec import HOP, SLOW_SPEED, EncoderSpec, Precision
 
@@ -27,11 +27,13 @@ class Encoder(EncoderSpec):
 
     @classmethod
     def named(cls, text: str, precision: Precision = "int8-balanced", revision: str | None = None) -> Self:
-        """From `PRESET[:LAYER]`. Only wav2vec needs balancing, and families with no 8-bit graph run in float32."""
-        name, layer = parse_encoder(text)
+        """From `PRESET[:LAYER][+buddybird]`. Only wav2vec needs balancing. A family with no graph runs in float32."""
+        text = text.lower().strip()
+        name, layer = parse_encoder(text.removesuffix(PAIRED))
+        partner = current_revision(SHIPPED) if text.endswith(PAIRED) and name != SHIPPED else ""
         if (family := PRESETS[name].family) != "wav2vec" and precision != "float32":
             precision = "int8" if family in ("whisper", "buddybird") else "float32"
-        return cls(name, layer, revision or current_revision(name), precision)
+        return cls(name, layer, revision or current_revision(name), precision, partner=partner)
 
     def encode(self, samples: Samples) -> np.ndarray:
         """[layer + 1, frames, values], one each `frame_seconds`. Each clip runs alone, as padding would change it."""
@@ -40,7 +42,7 @@ class Encoder(EncoderSpec):
 
     def pieces(self, samples: Samples) -> Iterator[np.ndarray]:
         """`encode`'s frames, a few seconds at a time."""
-        run = load(self)
+        run = load(self.frozen)
         samples = sped_up(samples, SLOW_SPEED) if self.slowed else samples
         samples = np.pad(samples, (0, max(0, MIN_SAMPLES - len(samples))))
         frames = len(samples) // HOP

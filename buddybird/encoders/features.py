@@ -7,7 +7,9 @@ import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
 from buddybird.audio.level import trim, with_peak
+from buddybird.audio.segment import Segment
 from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.heads import layer_features
 
 KEPT_SECONDS = 5
 
@@ -19,13 +21,14 @@ class ClipFeatures:
         self.original = samples
         self._expected = expected
         self._passes: dict[Encoder, np.ndarray] = {}
-        self._parts: dict[tuple[int, int], ClipFeatures] = {}
+        self._layers: dict[Encoder, np.ndarray] = {}
+        self._parts: dict[Segment, ClipFeatures] = {}
 
-    def part(self, first: int, last: int) -> "ClipFeatures":
-        """Those samples, encoded by themselves."""
-        part = self._parts.get((first, last)) or ClipFeatures(self.original[first:last])
+    def part(self, segment: Segment) -> "ClipFeatures":
+        """That stretch, encoded by itself."""
+        part = self._parts.get(segment) or ClipFeatures(segment.cut(self.original))
         if self._is_short:
-            self._parts[first, last] = part
+            self._parts[segment] = part
         return part
 
     @property
@@ -59,6 +62,12 @@ class ClipFeatures:
         if chosen not in self._passes:
             self._passes[chosen] = chosen.encode(self.samples)
         return self._passes[chosen][: encoder.layer + 1]
+
+    def layers(self, encoder: Encoder) -> np.ndarray:
+        """`layer_features`, which both heads of our own encoder read."""
+        if encoder not in self._layers:
+            self._layers[encoder] = layer_features(self.states(encoder), encoder)
+        return self._layers[encoder]
 
     def pieces(self, encoder: Encoder) -> Iterable[np.ndarray]:
         """`states`, cut along the frames. A long pass that serves no one else is not kept: a minute's takes 110 MB."""

@@ -11,6 +11,7 @@ from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.presets import PRESETS
 
 HEADS_FILE = "heads.npz"
+SOUND_VALUES = 128
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ def has_heads(encoder: Encoder) -> bool:
     return encoder.is_local and encoder.layer == PRESETS[encoder.preset].layers
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def load_heads(encoder: Encoder) -> Heads:
     with np.load(model_folder(encoder.preset, encoder.revision) / HEADS_FILE, allow_pickle=False) as arrays:
         return Heads(**arrays)

@@ -28,6 +28,8 @@ def allows_serving(licence: str) -> bool:
 
 
 SHIPPED = "buddybird"
+# After any other preset, this sets our own encoder beside it.
+PAIRED = f"+{SHIPPED}"
 
 PRESETS: dict[str, Preset] = {
     SHIPPED: Preset("buddybird", "", 4, 4, "Apache-2.0"),

@@ -92,9 +92,9 @@ def open_session(path: Path | bytes | memoryview) -> Any:
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=4)
 def load(encoder: EncoderSpec) -> Callable[[Samples], np.ndarray]:
-    """A function from samples to [layer + 1, frames, values]. Three fit: a gate, a judge and its successor."""
+    """A function from samples to [layer + 1, frames, values]. Four fit: two live ones and their successors."""
     family = PRESETS[encoder.preset].family
     if family == "mfcc":
         return mfcc_states

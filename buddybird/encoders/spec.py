@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from buddybird.audio.decode import SAMPLE_RATE
-from buddybird.encoders.presets import PRESETS
+from buddybird.encoders.presets import PAIRED, PRESETS, SHIPPED
 
 Precision = Literal["float32", "int8", "int8-balanced"]
 
 HOP = 320
+FRAME_SECONDS = HOP / SAMPLE_RATE
 SLOW_SPEED = 0.75
 
 
@@ -18,6 +19,7 @@ class EncoderSpec:
 
     A `slowed` one hears the clip at three quarters of its speed, which brings a bird's pitch and
     formants near to those of the people that the encoder learned from. The study's recipe does not.
+    With a `partner`, which is a revision of our own encoder, a judge reads the two side by side, at ours' pace.
     """
 
     preset: str
@@ -25,6 +27,7 @@ class EncoderSpec:
     revision: str
     precision: Precision
     slowed: bool = False
+    partner: str = ""
 
     @property
     def is_local(self) -> bool:
@@ -37,13 +40,23 @@ class EncoderSpec:
         return replace(self, slowed=not self.is_local)
 
     @property
+    def ours(self) -> Self | None:
+        """Of a pair."""
+        return type(self)(SHIPPED, PRESETS[SHIPPED].layers, self.partner, "int8") if self.partner else None
+
+    @property
+    def frozen(self) -> Self:
+        """Without its partner."""
+        return replace(self, partner="")
+
+    @property
     def title(self) -> str:
-        return f"{self.preset}:{self.layer}"
+        return f"{self.preset}:{self.layer}" + PAIRED * bool(self.partner)
 
     @property
     def key(self) -> str:
         """Names all that the output depends on; fit for a file's name."""
-        return self.model_key + "-slowed" * self.slowed
+        return self.model_key + "-slowed" * self.slowed + f"-with-{self.partner}" * bool(self.partner)
 
     @property
     def model_key(self) -> str:
@@ -51,7 +64,7 @@ class EncoderSpec:
 
     @property
     def frame_seconds(self) -> float:
-        return HOP / SAMPLE_RATE * (SLOW_SPEED if self.slowed else 1)
+        return FRAME_SECONDS * (SLOW_SPEED if self.slowed and not self.partner else 1)
 
     @property
     def tail(self) -> int:

@@ -10,6 +10,7 @@ from filelock import FileLock
 import gating
 from buddybird.common.home import models_dir
 from buddybird.encoders.encoder import Encoder
+from buddybird.encoders.presets import PAIRED
 from buddybird.engine.engine import Engine
 from buddybird.fitting.examples import progress_bar
 from buddybird.fitting.fitted import load_fitted, save_fitted
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 SHIPPED_GATE = Path(gating.__file__).with_name("shipped.npz")
 # Raise this when fitting or the practice flock changes, so that no stale calibration is reused.
-CALIBRATION = 3
+CALIBRATION = 4
 
 Say = Callable[[str], None]
 
@@ -35,8 +36,9 @@ def shipped_gate() -> Gate:
 def new_judge(encoder: str | None = None, say: Say = print) -> Judge:
     """A shipped one, or one that is calibrated on the practice flock, once for each encoder. Raises ModelError."""
     chosen = Encoder.named(encoder or DEFAULT_ENCODER).served
-    if chosen.preset in SHIPPED_JUDGES and shipped_judge(chosen.preset).encoder == chosen:
-        return shipped_judge(chosen.preset)
+    name = chosen.preset + PAIRED * bool(chosen.partner)
+    if name in SHIPPED_JUDGES and shipped_judge(name).encoder == chosen:
+        return shipped_judge(name)
     cached = models_dir() / "judges" / f"{chosen.key}-{CALIBRATION}.npz"
     with FileLock(f"{cached}.lock"):
         try:

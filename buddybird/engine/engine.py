@@ -34,6 +34,10 @@ class Enrolment:
     words: Sequence[TaughtWord]
     voices: HouseholdVoices
 
+    def teaches(self, named: str | None) -> bool:
+        """Whether that word, or with none named any word, has a reference."""
+        return any(word.references and (named is None or word_key(word.text) == word_key(named)) for word in self.words)
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -78,18 +82,14 @@ class Engine:
             bird_may_talk = bird_may_talk or bool(talk)
             if talk == [] and gate_score is None:
                 talk = [_loudest_part(window.samples)]  # So that a clip with no bird can still be told why it missed.
-            if gate_score is None or gate_score < self.gate_thresholds.values["parrot"]:
+            if gate_score is None or not self._is_parrot(gate_score):
                 gate_score = max(gate_score or 0.0, self.gate.score(features))
             found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
             selection.add(self.check_voices(found, window.samples, enrolment), window.start)
-        taught = {word_key(word.text) for word in enrolment.words if word.references}
-        untaught = not taught or (named is not None and word_key(named) not in taught)
+        if gate_score is None:
+            return Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")
         # It is judged again once its word is recorded, so a bird that talks like a person belongs here too.
-        if (
-            untaught
-            and gate_score is not None
-            and (bird_may_talk or gate_score >= self.gate_thresholds.values["parrot"])
-        ):
+        if not enrolment.teaches(named) and (bird_may_talk or self._is_parrot(gate_score)):
             return Verdict("no_reference", loudness, gate_score, reason="no_reference")
         return self._verdict(selection, loudness, gate_score)
 
@@ -109,7 +109,7 @@ class Engine:
 
     def features(self, samples: Samples) -> ClipFeatures:
         """Gate and judge share one pass where they use one encoder."""
-        return ClipFeatures(samples, [each for each in (self.gate.embedder.encoder, self.judge.encoder) if each])
+        return ClipFeatures(samples, [each for each in (self.gate.embedder.encoder, self.judge.encoder.frozen) if each])
 
     def check_voices(self, found: Iterable[Utterance], samples: Samples, enrolment: Enrolment) -> Iterator[Utterance]:
         """Each stretch is encoded by itself, so that a squawk beside it cannot vouch for a person."""
@@ -128,20 +128,21 @@ class Engine:
             else:
                 yield replace(utterance, checks=checks)
 
-    def _verdict(self, selection: Selection, loudness: float, gate_score: float | None) -> Verdict:
+    def _verdict(self, selection: Selection, loudness: float, gate_score: float) -> Verdict:
         """The gate only names what was there when no word was: it never overrules an utterance."""
-        if gate_score is None:
-            return Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")
         utterances = selection.ranked()
         best = utterances[0] if utterances else None
         if best and best.decision != "miss":
             outcome = "mimic" if best.decision == "match" else "maybe"
             return Verdict(outcome, loudness, gate_score, utterances, best.reason)
         heard_person = any(utterance.reason == "person" for utterance in utterances)
-        if gate_score < self.gate_thresholds.values["parrot"]:
+        if not self._is_parrot(gate_score):
             return Verdict("not_parrot", loudness, gate_score, utterances, "person" if heard_person else "no_bird")
         reason = "person" if heard_person else best.reason if best else "unlike_word"
         return Verdict("no_mimic", loudness, gate_score, utterances, reason)
+
+    def _is_parrot(self, gate_score: float) -> bool:
+        return gate_score >= self.gate_thresholds.values["parrot"]
 
     def warm_up(self) -> None:
         """Loads the models and compiles the kernels, so that the first clip does not wait for them."""

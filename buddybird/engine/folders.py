@@ -71,7 +71,7 @@ def enrol_recordings(
         bird += map(engine.gate.encode_voice, said.values())
         if known := taught.get(word_key(word)):
             words[word_key(word)] = TaughtWord(
-                known.text, known.references, {name: encode(each) for name, each in said.items()}
+                known.text, known.references, {name: engine.judge.encode_mimic(each) for name, each in said.items()}
             )
     talk = [take for each in takes.values() for take in each.values()]
     talk += [stretch.cut(recording) for recording in people.values() for stretch in talk_in(recording)]

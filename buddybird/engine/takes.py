@@ -18,7 +18,7 @@ MOST_TAKES = 4
 MOST_CANDIDATES = 40
 MOST_STRETCHES = 10
 # In spreads above chance: the fit at which two stretches are the same word, in one home and from a stranger.
-SAME_WORD, SAME_WORD_LENT = 4.6, 4.7
+SAME_WORD, SAME_WORD_LENT = 3.9, 4.1
 # A word said twice also recurs as a phrase with a pause in it, which must not win.
 PAUSED_WEIGHT = 0.7
 

@@ -4,54 +4,50 @@ import argparse
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from buddybird.audio.decode import decode
 from buddybird.encoders.download import SHIPPED_FOLDER
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.presets import SHIPPED
 from buddybird.engine.defaults import SHIPPED_GATE
 from buddybird.fitting.examples import Example, progress_bar
 from buddybird.fitting.fitted import save_fitted
+from buddybird.fitting.parallel import using_cores
 from buddybird.manifests import read_examples
 from buddybird.practice.scenes import OTHER_BIRD
-from buddybird.training.corpus import build_corpus, training_households
+from buddybird.training.corpus import build_corpus, split_households
 from gating.embedders import DEFAULT_EMBEDDER, Embedder
 from gating.fitting import fit_gate
 from judging.fitting import fit_judge
 from judging.shipped import SHIPPED_JUDGES
 
-STEPS = 3200
+STEPS = 2400
 
 
 def train_encoder(labelled: Sequence[Example], birds: Sequence[Example], speech: Path, work: Path, steps: int) -> None:
-    from buddybird.encoders.network import save_network
-    from buddybird.training.loop import train
+    from buddybird.training.loop import save_model, train, untrained
     from buddybird.voices.corpus.asterisk import PACKAGES, recordings
 
     prompts = [samples for package in PACKAGES for _, samples in recordings(package)]
     calls = [bird.load() for bird in birds]
     corpus = build_corpus(parallel=speech, prompts=prompts, labelled=labelled, birds=calls, cache=work)
+    model = untrained(corpus)
     with progress_bar("Training") as progress:
-        model = train(corpus, steps, work / "checkpoint.pt", lambda step, _: progress(step, steps))
-    save_network(model.network, SHIPPED_FOLDER)
-    model.heads.folded().save(SHIPPED_FOLDER)
+        train(model, corpus, steps, work / "checkpoint.pt", lambda step, _: progress(step, steps))
+    save_model(model, SHIPPED_FOLDER)
 
 
 def calibrate(labelled: Sequence[Example], birds: Sequence[Example], data: str) -> None:
     """The gate's thresholds come from the households whose people the encoder never heard."""
-    heard = set(training_households(sorted({example.household for example in labelled})))
-    unheard, others = ([each for each in labelled if (each.household in heard) == was] for was in (False, True))
+    others, unheard = split_households(labelled)
     with progress_bar("Fitting the gate") as progress:
         gate = fit_gate(
             Embedder.named(DEFAULT_EMBEDDER), unheard, data=data, extra=[*others, *birds], progress=progress
         )
     save_fitted(SHIPPED_GATE, gate.spec, gate.arrays)
-    for preset, path in SHIPPED_JUDGES.items():
+    for name, path in SHIPPED_JUDGES.items():
         # Our own encoder has met the practice flock's voices, so its thresholds need the labelled clips too.
-        fitted_on: dict[str, Any] = {"examples": labelled, "data": data} if preset == SHIPPED else {}
-        with progress_bar(f"Fitting the judge on {preset}") as progress:
-            judge = fit_judge(Encoder.named(preset), progress=progress, **fitted_on)
+        with progress_bar(f"Fitting the judge on {name}") as progress:
+            judge = fit_judge(Encoder.named(name), labelled, data=data, progress=progress)
         save_fitted(path, judge.spec, judge.arrays)
 
 
@@ -68,9 +64,10 @@ def main() -> None:
         Example(partial(decode, file), "non_speech", file.stem.rsplit("-", 1)[0], species=OTHER_BIRD)
         for file in sorted(options.birds.iterdir())
     ]
-    if options.speech:
-        train_encoder(labelled, birds, options.speech, options.work, options.steps)
-    calibrate(labelled, birds, f"{options.manifest.resolve().parent.name}/{options.manifest.name}")
+    with using_cores():
+        if options.speech:
+            train_encoder(labelled, birds, options.speech, options.work, options.steps)
+        calibrate(labelled, birds, f"{options.manifest.resolve().parent.name}/{options.manifest.name}")
 
 
 if __name__ == "__main__":

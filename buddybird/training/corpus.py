@@ -41,12 +41,10 @@ def build_corpus(
 ) -> Corpus:
     """Half of the labelled households' people stay unheard, for setting thresholds. No labelled mimic is used."""
     remembered = Memory(cache, verbose=0).cache
-    households = sorted({example.household for example in labelled})
-    heard = set(training_households(households))
     people = [
         Parallel.alone(samples[spoken_part(samples)], compared=not example.word)
-        for example in labelled
-        if example.kind in ("human", "reference") and example.household in heard
+        for example in split_households(labelled)[0]
+        if example.kind in ("human", "reference")
         for samples in [example.load()]
     ]
     calls = [each.load() for each in labelled if each.kind == "non_speech" and each.species != "simulated"]
@@ -63,15 +61,20 @@ def build_corpus(
     )
 
 
-def training_households(households: Sequence[str]) -> Sequence[str]:
-    return households[: (len(households) + 1) // 2]
+def split_households(labelled: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """The examples of the households that the encoder hears, and those of the others."""
+    households = sorted({example.household for example in labelled})
+    heard = set(households[: (len(households) + 1) // 2])
+    return [each for each in labelled if each.household in heard], [
+        each for each in labelled if each.household not in heard
+    ]
 
 
 def read_sentences(folder: Path) -> list[Parallel]:
     """`folder` holds a folder for each speaker, where files of one name hold the same sentence."""
     speakers = sorted(path for path in folder.iterdir() if path.is_dir())
     names = sorted(set.intersection(*({file.name for file in speaker.iterdir()} for speaker in speakers)))
-    return [pair for name in names for pair in _aligned([decode(speaker / name) for speaker in speakers])]
+    return [pair for name in names for pair in aligned([decode(speaker / name) for speaker in speakers])]
 
 
 def made_up_words(count: int) -> list[Parallel]:
@@ -90,11 +93,11 @@ def made_up_words(count: int) -> list[Parallel]:
         )
         speakers = rng.permutation(PIPER_SPEAKERS)[:VOICES_A_WORD]
         said = [piper(str(speaker), sounds, rng.uniform(0.85, 1.35)) for speaker in speakers]
-        pairs += _aligned(said)
+        pairs += aligned(said)
     return pairs
 
 
-def _aligned(renditions: Sequence[Samples]) -> Iterator[Parallel]:
+def aligned(renditions: Sequence[Samples]) -> Iterator[Parallel]:
     """Every ordered pair. Piper now and then rambles on after a word, which shows in the lengths."""
     spoken = [with_peak(samples[trim(samples, 35)]) for samples in renditions]
     cepstra = list(map(_cepstra, spoken))

@@ -1,19 +1,21 @@
-"""What the encoder learns: to find a moment in another voice, hear what its teacher does, and tell whose voice it is."""
+"""What the encoder learns: to find a moment in another voice, to hear as its teacher does, and whose voice it is."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from buddybird.encoders.heads import Heads
+from buddybird.encoders.heads import SOUND_VALUES, Heads
 from buddybird.encoders.network import WIDTH
 from buddybird.encoders.voice_classes import VoiceClass
 from buddybird.training.scenes import FRAMES, SCENES, TARGET_VALUES, UNLABELLED, TrainingScene
 
 TELLING_LAYERS = (2, 3, 4)
-DIMENSIONS = 128
+# Of a value in a frame of unit length.
+USUAL_SCALE = WIDTH**-0.5
 TEMPERATURE = 0.08
 # In frames. Alignment is not exact, so a near miss is neither right nor wrong.
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
@@ -27,14 +29,23 @@ VOICE_DAMPING = 4
 class TrainedHeads(nn.Module):
     """Linear in a judge's features, so that they fold into a projection and a probe."""
 
-    def __init__(self, sample: Sequence[torch.Tensor]) -> None:
+    def __init__(self, mean: torch.Tensor, scale: torch.Tensor) -> None:
         super().__init__()
-        features = side_by_side(sample)
-        self.register_buffer("mean", features.mean(dim=0))
-        self.register_buffer("scale", features.std(dim=0))
-        self.sounds = nn.Linear(len(TELLING_LAYERS) * WIDTH, DIMENSIONS, bias=False)
+        self.register_buffer("mean", mean)
+        self.register_buffer("scale", scale)
+        self.sounds = nn.Linear(len(TELLING_LAYERS) * WIDTH, SOUND_VALUES, bias=False)
         self.echoes = nn.Linear(len(TELLING_LAYERS) * WIDTH, TARGET_VALUES)
         self.voices = nn.Linear(len(TELLING_LAYERS) * WIDTH, len(VoiceClass))
+
+    @classmethod
+    def of(cls, heads: Heads) -> Self:
+        """The inverse of `folded`."""
+        mean = torch.from_numpy(heads.mean)
+        made = cls(mean, torch.full_like(mean, USUAL_SCALE))
+        made.sounds.load_state_dict({"weight": torch.from_numpy(heads.sounds.T) * USUAL_SCALE})
+        voices = {"weight": torch.from_numpy(heads.voices.T) * USUAL_SCALE, "bias": torch.from_numpy(heads.voice_bias)}
+        made.voices.load_state_dict({name: value * VOICE_DAMPING for name, value in voices.items()})
+        return made
 
     def forward(self, states: Sequence[torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         features = (side_by_side(states) - self.mean) / self.scale
@@ -54,14 +65,15 @@ def losses(
     sounds: torch.Tensor, echoes: torch.Tensor, voices: torch.Tensor, scenes: Sequence[TrainingScene]
 ) -> dict[str, torch.Tensor]:
     voice, pair, moment, place, target = (
-        torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes]))
+        torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes])).to(sounds.device)
         for name in ("voice", "pair", "moment", "place", "target")
     )
-    side = torch.arange(len(pair)) >= SCENES // 2 * FRAMES
+    side = torch.arange(len(pair), device=sounds.device) >= SCENES // 2 * FRAMES
     utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
+    misheard = 1 - functional.cosine_similarity(echoes, target)[target.any(dim=1)]
     return {
         "moments": _contrast(sounds, pair, moment.float(), side, place),
-        "teacher": TEACHER_WEIGHT * (1 - functional.cosine_similarity(echoes, target)[target.any(dim=1)]).mean(),
+        "teacher": TEACHER_WEIGHT * misheard.sum() / max(len(misheard), 1),
         "voices": VOICE_WEIGHT * _whose(voices, voice, utterance),
     }
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from buddybird.audio.decode import Samples
 from buddybird.encoders.encoder import HOP
+from buddybird.encoders.voice_classes import VoiceClass
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Parallel:
     """The same text said twice. `path` gives the sample of `second` for each frame of `first`.
 
     One that is not `compared` teaches only whose voice it is, as its words are those that thresholds are tuned on.
-    `targets` holds the teacher's [frames, values] for both.
+    `targets` holds the teacher's [frames, values] for both. With a `bird`, `second` is that bird's own mimic.
     """
 
     first: Samples
@@ -21,6 +22,7 @@ class Parallel:
     path: np.ndarray
     compared: bool = True
     targets: tuple[np.ndarray, ...] = ()
+    bird: VoiceClass | None = None
 
     @classmethod
     def alone(cls, speech: Samples, *, compared: bool = True) -> "Parallel":

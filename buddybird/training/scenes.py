@@ -26,7 +26,7 @@ WHISTLED_SHARE = 0.03
 
 
 @dataclass(frozen=True)
-class Side(Rendition):
+class PairSide(Rendition):
     """One of a pair. `targets` has the teacher's frame for each entry of `source`, or is None."""
 
     targets: np.ndarray | None = None
@@ -58,7 +58,7 @@ class TrainingScene:
         self.filled = frames.stop + int(rng.choice([0, 2, 5, 9, 16]))
         return frames
 
-    def say(self, said: Side, pair: int, compared: bool, rng: np.random.Generator) -> None:
+    def say(self, said: PairSide, pair: int, compared: bool, rng: np.random.Generator) -> None:
         frames = self.add(said.samples, said.voice, rng)
         count = frames.stop - frames.start
         power = np.square(said.samples[: count * HOP]).reshape(count, HOP).mean(axis=1)
@@ -109,12 +109,12 @@ def draw_scenes(corpus: Corpus, rng: np.random.Generator) -> list[TrainingScene]
     return scenes
 
 
-def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Side, Side, bool]:
+def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[PairSide, PairSide, bool]:
     """A person, and most often a bird. The `source` of both counts in samples of the first recording."""
     if rng.random() < WHISTLED_SHARE:
         octaves = tune(rng)
         steps = np.arange(len(octaves) // STEP + 1) * STEP
-        one, other = (Side(whistled(octaves, rng), steps, VoiceClass.CALL) for _ in range(2))
+        one, other = (PairSide(whistled(octaves, rng), steps, VoiceClass.CALL) for _ in range(2))
         return one, other, True
     parallel = _speech(corpus, rng)
     path, last = parallel.path, len(parallel.path) - 1
@@ -132,16 +132,20 @@ def _pair(corpus: Corpus, rng: np.random.Generator) -> tuple[Side, Side, bool]:
     )
     if min(len(first), len(second)) < 0.6 * SHORTEST * HOP or loudness_dbfs(first) < loudness_dbfs(parallel.first) - 20:
         return _pair(corpus, rng)
-    heard = (person, small_bird, clear_bird, large_bird)[rng.choice(4, p=[0.1, 0.47, 0.15, 0.28])](second, rng)
+    if parallel.bird is None:
+        heard = (person, small_bird, clear_bird, large_bird)[rng.choice(4, p=[0.1, 0.47, 0.15, 0.28])](second, rng)
+    else:
+        speed = rng.uniform(0.9, 1.1)
+        heard = Rendition(sped_up(second, speed), np.arange(0, len(second) + 1, STEP * speed), parallel.bird)
     taught, in_second = person(first, rng), heard.source + path[begins[1]]
     source = np.interp(in_second, path, (np.arange(len(path)) - begins[0]) * HOP)
     targets = [
         frames.take((samples / HOP).round().astype(int), axis=0, mode="clip")
-        for frames, samples in zip(parallel.targets, (taught.source + begins[0] * HOP, in_second), strict=True)
-    ]
+        for frames, samples in zip(parallel.targets, (taught.source + begins[0] * HOP, in_second), strict=False)
+    ] or [None, None]
     return (
-        Side(taught.samples, taught.source, taught.voice, targets[0]),
-        Side(heard.samples, source, heard.voice, targets[1]),
+        PairSide(taught.samples, taught.source, taught.voice, targets[0]),
+        PairSide(heard.samples, source, heard.voice, targets[1]),
         parallel.compared,
     )
 
@@ -172,7 +176,7 @@ def _speech(corpus: Corpus, rng: np.random.Generator) -> Parallel:
 
 
 def _call(corpus: Corpus, rng: np.random.Generator) -> Samples:
-    return call(rng) if rng.random() < 0.12 else _any(corpus.calls, rng)
+    return call(rng) if rng.random() < 0.12 or not corpus.calls else _any(corpus.calls, rng)
 
 
 def _any(sounds: list[Samples], rng: np.random.Generator) -> Samples:

@@ -5,15 +5,15 @@ Pairs alone would teach it speech afresh from a dozen voices, and it would forge
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from joblib import Parallel as InParallel
-from joblib import delayed
 
 from buddybird.audio.decode import Samples
 from buddybird.audio.level import with_peak
 from buddybird.encoders.encoder import HOP, Encoder
 from buddybird.encoders.heads import layer_features
+from buddybird.fitting.parallel import in_parallel
 from buddybird.training.recordings import Parallel
 from judging.space import PairMoments, Projection, fit_projection
 
@@ -21,14 +21,13 @@ TEACHER = "whisper-base:5"
 # Whisper's frames carry their position, so it hears pieces of this many, and each position's mean is taken off.
 PIECE, CONTEXT = 200, 20
 SAMPLED_PAIRS = 250
-RECORDINGS_A_TASK = 200
 
 
 def with_targets(sources: Sequence[Sequence[Parallel]]) -> list[list[Parallel]]:
     """Targets lie in the directions on which two speakers agree, so that they say little about who spoke."""
     rng = np.random.default_rng(0)
     crossed = ([pair for pair in source if pair.first is not pair.second] for source in sources)
-    sample = [pairs[index] for pairs in crossed if pairs for index in rng.integers(len(pairs), size=SAMPLED_PAIRS)]
+    sample = [pairs[index] for pairs in crossed for index in rng.permutation(len(pairs))[:SAMPLED_PAIRS]]
     heard = [(_pieces(pair.first), _pieces(pair.second)) for pair in sample]
     positions = _position_means([piece for sides in heard for side in sides for piece in side])
     moments = PairMoments(positions.shape[1])
@@ -39,18 +38,16 @@ def with_targets(sources: Sequence[Sequence[Parallel]]) -> list[list[Parallel]]:
     projection = fit_projection(moments)
 
     recordings = {id(side): side for source in sources for pair in source for side in (pair.first, pair.second)}
-    samples = list(recordings.values())
-    tasks = (samples[start : start + RECORDINGS_A_TASK] for start in range(0, len(samples), RECORDINGS_A_TASK))
-    done = InParallel(n_jobs=-1)(delayed(_targets)(task, positions, projection) for task in tasks)
-    targets = dict(zip(recordings, (each for task in done for each in task), strict=True))
+    made = in_parallel(partial(_targets, positions, projection), list(recordings.values()))
+    targets = dict(zip(recordings, made, strict=True))
     return [
         [replace(pair, targets=(targets[id(pair.first)], targets[id(pair.second)])) for pair in source]
         for source in sources
     ]
 
 
-def _targets(recordings: Sequence[Samples], positions: np.ndarray, projection: Projection) -> list[np.ndarray]:
-    return [projection(_joined(_pieces(samples), positions)).astype(np.float16) for samples in recordings]
+def _targets(positions: np.ndarray, projection: Projection, samples: Samples) -> np.ndarray:
+    return projection(_joined(_pieces(samples), positions)).astype(np.float16)
 
 
 def _pieces(samples: Samples) -> list[np.ndarray]:

@@ -1,43 +1,19 @@
 """The hub's real client, against a stand-in hub on this machine."""
 
 import hashlib
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from huggingface_hub import constants
 
 from buddybird.encoders import download
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        status = self.server.statuses.pop(0) if len(self.server.statuses) > 1 else self.server.statuses[0]
-        self.send_response(status)
-        for name, value in {"ETag": "1", "Content-Length": "2", "X-Repo-Commit": self.path.split("/")[-2]}.items():
-            if status == 200:
-                self.send_header(name, value)
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(b"{}")
-
-    def log_message(self, *args):
-        pass
-
-
 @pytest.fixture
-def hub(weights, tmp_path, monkeypatch):
-    server = HTTPServer(("127.0.0.1", 0), Hub)
-    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    address = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}")
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+def hub(hub, weights, monkeypatch):
+    """It answers with its `statuses` in turn, and then always with the last."""
+    hub.has_the_model = False
+    hub.status_of = lambda file, token: hub.statuses.pop(0) if len(hub.statuses) > 1 else hub.statuses[0]
     monkeypatch.setattr("time.sleep", lambda seconds: None)
-    yield server
-    server.shutdown()
-    server.server_close()
+    return hub
 
 
 def fetch():

@@ -33,7 +33,7 @@ def hidden_states(model, **inputs):
         return torch.cat(model.eval()(**inputs, output_hidden_states=True).hidden_states).numpy()
 
 
-def test_contentvec_loads_from_a_bare_pytorch_file_and_takes_the_raw_waveform(weights, speech):
+def test_contentvec_loads_from_a_bare_pytorch_file_and_takes_the_raw_waveform(weights, compiled_here, speech):
     model = transformers.HubertModel(transformers.HubertConfig(**TINY_WAV2VEC))
     model.config.save_pretrained(weights / "contentvec")
     torch.save(model.state_dict() | {"final_proj.bias": torch.zeros(8)}, weights / "contentvec/pytorch_model.bin")
@@ -47,7 +47,7 @@ def test_contentvec_loads_from_a_bare_pytorch_file_and_takes_the_raw_waveform(we
         replace(encoder, layer=1).encode(speech)
 
 
-def test_wav2vec2_normalises_its_input_and_stays_close_in_8_bits(weights, speech):
+def test_wav2vec2_normalises_its_input_and_stays_close_in_8_bits(weights, compiled_here, speech):
     model = transformers.Wav2Vec2ForCTC(transformers.Wav2Vec2Config(**TINY_WAV2VEC, conv_bias=True))
     model.save_pretrained(weights / "wav2vec2")
     transformers.Wav2Vec2FeatureExtractor(do_normalize=True).save_pretrained(weights / "wav2vec2")
@@ -57,7 +57,7 @@ def test_wav2vec2_normalises_its_input_and_stays_close_in_8_bits(weights, speech
     assert (normalised(frames) * normalised(expected)).sum(axis=1).mean() > 0.99
 
 
-def test_balancing_keeps_quiet_channels_that_plain_8_bits_lose(weights, speech):
+def test_balancing_keeps_quiet_channels_that_plain_8_bits_lose(weights, compiled_here, speech):
     torch.manual_seed(0)
     model = transformers.Wav2Vec2Model(transformers.Wav2Vec2Config(**TINY_WAV2VEC))
     first, second = model.feature_extractor.conv_layers[:2]

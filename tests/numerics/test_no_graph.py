@@ -5,7 +5,7 @@ import transformers
 from buddybird.encoders.encoder import Encoder
 
 
-def test_an_architecture_with_no_graph_runs_in_torch(weights):
+def test_an_architecture_with_no_graph_runs_in_torch(weights, compiled_here):
     sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 48}
     model = transformers.WavLMModel(transformers.WavLMConfig(**sizes, conv_dim=[16] * 7)).eval()
     model.save_pretrained(weights / "hubert")

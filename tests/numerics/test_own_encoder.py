@@ -15,9 +15,10 @@ from buddybird.encoders.network import load_network, save_network
 from buddybird.encoders.spectra import levelled_mel
 from buddybird.engine.defaults import SHIPPED_GATE
 from buddybird.practice.calls import call, household_noise
-from buddybird.training.corpus import Corpus, Parallel
-from buddybird.training.objective import TrainedHeads, losses
+from buddybird.training.corpus import Corpus, aligned
+from buddybird.training.objective import TrainedHeads, losses, side_by_side
 from buddybird.training.scenes import SCENES, draw_scenes
+from buddybird.training.teacher import with_targets
 from judging.shipped import SHIPPED_JUDGES, shipped_judge
 from tests.numerics.homes import WORDS, in_a_room, parrot, said
 
@@ -30,7 +31,7 @@ def encoder():
 @pytest.fixture(scope="module")
 def corpus():
     rng = np.random.default_rng(0)
-    speech = [Parallel.alone(said(word, 0, speaker)) for word in WORDS for speaker in ("f3", "m3")]
+    [speech] = with_targets([[pair for word in WORDS for pair in aligned([said(word, 0, "f3"), said(word, 0, "m3")])]])
     return Corpus([(1.0, speech)], [call(rng)], [household_noise(rng)])
 
 
@@ -97,16 +98,27 @@ def test_the_objective_trains_heads_that_fold_into_what_is_served(corpus, encode
     torch.manual_seed(0)
     scenes = draw_scenes(corpus, np.random.default_rng(0))
     states = torch.from_numpy(np.stack([encoder.encode(scene.sound) for scene in scenes], axis=1))
-    heads, history = TrainedHeads(states), []
+    heads, history = TrainedHeads(side_by_side(states).mean(dim=0), side_by_side(states).std(dim=0)), []
     optimiser = torch.optim.Adam(heads.parameters(), 1e-3)
     for _ in range(10):
         history.append(torch.stack(list(losses(*heads(states), scenes).values())))
         optimiser.zero_grad()
         history[-1].sum().backward()
         optimiser.step()
-    assert (history[-1] < 0.8 * history[0]).all()
+    assert (history[-1] < 0.9 * history[0]).all()
     features, folded = layer_features(states.flatten(1, 2).numpy(), encoder), heads.folded()
-    for served, trained in zip(
-        (folded.speech_sounds(features), folded.voice_logits(features)), heads(states), strict=True
-    ):
-        assert served == pytest.approx(trained.detach().numpy(), abs=1e-3)
+    served = (folded.speech_sounds(features), folded.voice_logits(features))
+    for trained in (heads(states), TrainedHeads.of(folded)(states)):
+        for ours, theirs in zip(served, trained[::2], strict=True):
+            assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-3)
+
+
+def test_the_teacher_hears_one_moment_alike_in_two_voices(corpus):
+    def agreement(pair, other):
+        first, second = pair.targets[0].astype(float), other.targets[1]
+        return np.mean(
+            np.sum(first * second.take((pair.path[: len(first)] // 320).astype(int), 0, mode="clip"), axis=1)
+        )
+
+    [(_, pairs)] = corpus.speech
+    assert agreement(pairs[0], pairs[0]) > agreement(pairs[0], pairs[-2]) + 0.3
