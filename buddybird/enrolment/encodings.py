@@ -50,7 +50,8 @@ class Source:
 
 def encoded_takes(takes: Collection[Take], judge: LoadedJudge) -> dict[Take, EncodedReference]:
     def encode(source: Source) -> EncodedReference:
-        return judge.model.encode_reference(source.samples)
+        is_mimic = source.reference and source.reference.origin == Reference.Origin.MIMIC
+        return (judge.model.encode_mimic if is_mimic else judge.model.encode_reference)(source.samples)
 
     return _encoded(takes, judge.version, encode, EncodedReference)
 
