@@ -28,7 +28,7 @@ def start_demo_job() -> Job:
     dataset = practice_dataset()
     if known := dataset.jobs.last():
         return known
-    live = load_judge(deployed_points()[Kind.JUDGE].version).model.encoder
+    live = load_judge(deployed_points()[Kind.JUDGE].version).model.encoder.frozen
     encoders = list(dict.fromkeys([live.title, "mfcc:0"]))
     params = {"encoders": encoders, "precision": live.precision, "with_live": True}
     return start_job(kind="judge", title=", ".join(encoders), dataset=dataset, unsplit=True, params=params)

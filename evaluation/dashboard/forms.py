@@ -8,7 +8,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from buddybird.common.refusal import Refusal
-from buddybird.encoders.presets import PRESETS, parse_encoder
+from buddybird.encoders.presets import PAIRED, PRESETS, parse_encoder
+from buddybird.encoders.spec import EncoderSpec
 from buddybird.households.models import User
 from buddybird.registry.loading import deployed_points
 from buddybird.registry.models import Kind, ModelVersion, ThresholdPolicy
@@ -48,7 +49,7 @@ def one_encoder(text: str) -> str:
 
 def live_encoder() -> str:
     live = deployed_points().get(Kind.JUDGE)
-    return "{preset}:{layer}".format(**live.version.spec["encoder"]) if live else ""
+    return EncoderSpec(**live.version.spec["encoder"]).title if live else ""
 
 
 def policy_field(kind: str, default: str) -> forms.ModelChoiceField:
@@ -97,7 +98,7 @@ class DatasetJobForm(JobForm):
 class JudgeStudyForm(DatasetJobForm):
     encoders = forms.CharField(
         label=_("Encoders"),
-        initial=live_encoder,
+        initial=lambda: live_encoder().removesuffix(PAIRED),
         max_length=1000,
         help_text=_("For example: contentvec, whisper-base:2-6, mfcc. Of several layers, the dev side picks one."),
     )
@@ -128,13 +129,16 @@ class JudgeStudyForm(DatasetJobForm):
 
 
 class LearningForm(DatasetJobForm):
-    encoder = forms.CharField(label=_("Encoder"), initial=live_encoder, max_length=100, help_text="PRESET[:LAYER]")
+    encoder = forms.CharField(
+        label=_("Encoder"), initial=live_encoder, max_length=100, help_text=f"PRESET[:LAYER][{PAIRED}]"
+    )
     scorer = forms.ChoiceField(label=_("Scorer"), choices=SCORER_TITLES)
     policy = policy_field(Kind.JUDGE, DEFAULT_JUDGE_POLICY)
     choices_shown = list(PRESETS)
 
     def clean_encoder(self) -> str:
-        return one_encoder(self.cleaned_data["encoder"])
+        text = self.cleaned_data["encoder"].lower()
+        return one_encoder(text.removesuffix(PAIRED)) + PAIRED * text.endswith(PAIRED)
 
     def describe(self) -> Described:
         encoder, scorer, policy = (self.cleaned_data[name] for name in ("encoder", "scorer", "policy"))

@@ -112,7 +112,8 @@ def _encoded_takes(engine: Engine, cache: Cache, key: str, references: Sequence[
 
 def _encoded(engine: Engine, cache: Cache, key: str, entry: Entry, said: Samples) -> EncodedTake:
     def encode() -> Arrays:
-        return {"packed": np.frombuffer(engine.judge.encode_reference(said).to_bytes(), np.uint8)}
+        encoded = engine.judge.encode_mimic(said) if entry.kind == "mimic" else engine.judge.encode_reference(said)
+        return {"packed": np.frombuffer(encoded.to_bytes(), np.uint8)}
 
     stored = cache(entry, f"take-{hashlib.sha256(said.tobytes()).hexdigest()[:16]}-{key}", encode)
     return EncodedTake(EncodedReference.from_bytes(stored["packed"].tobytes()), engine.gate.encode_voice(said))

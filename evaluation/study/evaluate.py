@@ -13,7 +13,7 @@ from buddybird.common.spelling import word_key
 from buddybird.corpus.reading import read_corpus
 from buddybird.corpus.recordings import AnnotatedRecording, LabelledCorpus
 from buddybird.encoders.encoder import Encoder
-from buddybird.encoders.presets import parse_encoder
+from buddybird.encoders.presets import PAIRED, parse_encoder
 from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from buddybird.engine.engine import Engine
 from buddybird.engine.saved import SavedModel, load_model, save_model
@@ -61,7 +61,7 @@ def evaluate(
     fit: labelled recordings of other households, on which to fit a gate and a judge first.
     model: a saved model to measure.
     save: where to write the fitted model, before it is measured.
-    encoder: `PRESET[:LAYER]`. scorer: `dtw` or `hmm`, for `fit`.
+    encoder: `PRESET[:LAYER][+buddybird]`. scorer: `dtw` or `hmm`, for `fit`.
     recipe: `published` measures the study's recipe, and no engine.
     exclude_species: left out of both sides, with their households' references.
     synthetic_references: speaks each word, in place of its recorded references.
@@ -83,7 +83,7 @@ def evaluate(
         from evaluation.study.hardware import use_gpu_if_any
 
         use_gpu_if_any()
-        chosen = Encoder.named(encoder or DEFAULT_ENCODER, "float32")
+        chosen = Encoder.named(encoder or DEFAULT_ENCODER, "float32").frozen
         with progress_bar("Scoring") as progress:
             measured = evaluate_recipe(entries, chosen, progress=progress)
         return replace(measured, notes=[f"The published recipe on {chosen.title}", *notes])
@@ -172,7 +172,7 @@ def _check_options(
     processes: int | None,
 ) -> None:
     if encoder:
-        parse_encoder(encoder)
+        parse_encoder(encoder.lower().strip().removesuffix(PAIRED))
     faults = {
         f"Unknown scorer {scorer!r}. Choose from: {', '.join(SCORER_TITLES)}.": scorer not in SCORER_TITLES,
         f"Unknown recipe {recipe!r}. The only one is 'published'.": recipe not in (None, "published"),

@@ -121,6 +121,17 @@ def test_no_cap_is_taken_or_shown_that_a_judge_would_not_keep(researcher):
         assert "non-speech 5% (a fitted judge holds it to 1%)" in researcher.get(page).text
 
 
+def test_the_forms_offer_the_live_encoder_and_take_it(researcher, dataset, live):
+    encoder = live.engine.judge.encoder
+    study, learning = (researcher.get(url("job_start", kind)).context["form"] for kind in ("judge", "learn"))
+
+    researcher.post(
+        url("job_start", "learn"), {f.name: f.value() for f in learning} | {"dataset": dataset.pk, "scorer": "dtw"}
+    )
+
+    assert (study["encoders"].value(), Job.objects.get().params["encoder"]) == (encoder.frozen.title, encoder.title)
+
+
 def test_a_cap_an_hour_is_not_tried_on_clips(researcher, dataset):
     policy = ThresholdPolicy.objects.create(kind="judge", name="quiet", caps={"false_matches_an_hour": 1})
     form = {"dataset": dataset.pk, "encoder": "mfcc", "scorer": "dtw", "policy": policy.pk}

@@ -32,7 +32,7 @@ class Command(BaseCommand):
             "--save", type=Path, metavar="FILE", help="where to save what is fitted; default: in $BUDDYBIRD_HOME/fitted"
         )
         add("--model", type=Path, metavar="FILE", help="measure a saved model")
-        add("--encoder", metavar="PRESET[:LAYER]", help="default: that of a new installation")
+        add("--encoder", metavar="PRESET[:LAYER][+buddybird]", help="default: that of a new installation")
         add("--recipe", choices=["published"], help="measure the study's recipe, in both DTW modes")
         add("--scorer", choices=SCORER_TITLES, default="dtw", help="the judge's scorer, with --fit")
         add("--synthetic-references", action="store_true", help="speak each word, in place of its recorded references")
