@@ -24,6 +24,7 @@ from buddybird.engine.defaults import default_engine, new_judge, shipped_gate
 from buddybird.manifests import read_examples
 from judging.alignment import Bank, dtw_scores
 from judging.published import normalised, published_frames
+from judging.shipped import DEFAULT_ENCODER
 from judging.words import TaughtWord
 
 REFERENCES = 20
@@ -71,7 +72,7 @@ def clip_contenders(references: list[Samples]) -> dict[str, Callable[[Samples], 
             published_frames(ClipFeatures(samples), encoder), bank, "subsequence"
         ),
         "gate and judge, our encoder alone": served("buddybird"),
-        "gate and judge, whisper-base": served("whisper-base"),
+        "gate and default judge": served(DEFAULT_ENCODER),
     }
 
 

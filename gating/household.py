@@ -18,8 +18,8 @@ CLEARANCE = 0.05
 FAMILIAR_STRANGERS = 0.001
 # From this many confirmed clips on, a doubtful voice that is unlike them all is a person's.
 WELL_KNOWN = 3
-# In log-odds: how much more like a bird than the household's people a voice must be for a question, and for praise.
-ASKED_ABOVE, PRAISED_ABOVE = 5.0, 5.5
+# In log-odds: how much more like a bird than the household's people a voice must be to count at all.
+ABOVE_PEOPLE = 4.5
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,11 @@ class FamiliarPeople:
         return bool((sample.voiceprint @ self.voiceprints >= np.maximum(self.thresholds, at_least)).any())
 
 
-def _above(people: Sequence[VoiceSample], log_odds: float) -> float:
+def _floor(people: Sequence[VoiceSample]) -> float:
     """Some people sound far more like a bird than others do, and their recordings show it."""
     talk = [person.parrot for person in people if not person.whistled]
     typical = min(float(np.median(talk)), 0.5) if talk else 0.0
-    return typical / (typical + (1 - typical) * math.exp(-log_odds))
+    return typical / (typical + (1 - typical) * math.exp(-ABOVE_PEOPLE))
 
 
 class HouseholdVoices:
@@ -101,8 +101,8 @@ class HouseholdVoices:
         people: Sequence[VoiceSample],
         bird: Sequence[VoiceSample],
     ) -> None:
-        self._sure = max(sure, _above(people, PRAISED_ABOVE))
-        self._possible, self._faint = max(possible, _above(people, ASKED_ABOVE)), faint
+        floor = _floor(people)
+        self._sure, self._possible, self._faint = max(sure, floor), max(possible, floor), faint
         self.teaches_a_tune = any(sample.whistled for sample in people)
         self._talk, self._whistle = (
             ConfirmedVoice.fit([sample for sample in bird if sample.whistled == whistled], people, strangers, doubtful)
@@ -112,7 +112,7 @@ class HouseholdVoices:
         self._owner = FamiliarPeople.fit([each for each in people if not self._is_the_bird(each)], strangers)
 
     def _is_the_bird(self, sample: VoiceSample) -> bool:
-        return self._talk is not None and sample.parrot >= self._sure and self._talk.check(sample).passed
+        return self._talk is not None and sample.parrot >= self._sure and self._talk.resembles(sample)
 
     def doubt_about(self, sample: VoiceSample) -> tuple[str, Check]:
         """A reason, which is empty where the voice is the bird's, and the check that decided."""

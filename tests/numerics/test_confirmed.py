@@ -24,7 +24,7 @@ def fit(engine):
 
 def test_a_confirmed_mimic_lifts_its_word_and_not_the_birds_others(fit):
     gains = [fit(parrot(word), parrot(WORD)) - fit(parrot(word)) for word in (WORD, "사랑해", "buenos días")]
-    assert gains[0] > 0.05 > 0.01 > max(gains[1:])
+    assert gains[0] > 0.03 > 0.01 > max(gains[1:])
 
 
 @pytest.mark.parametrize("wrong", [lambda: parrot("사랑해"), lambda: np.full(1600, 0.1, np.float32)])

@@ -13,7 +13,7 @@ from buddybird.practice.calls import call, tune, whistled
 from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.practice.rooms import band_limited, through_loudspeaker
 from judging.words import TaughtWord
-from tests.numerics.homes import enrolled, heard, in_a_room, parrot, pause, said
+from tests.numerics.homes import WORDS, enrolled, heard, in_a_room, parrot, pause, said
 
 
 @pytest.fixture(scope="module")
@@ -161,3 +161,22 @@ def test_trying_more_words_raises_the_bar(engine, home):
         return engine.judge.match(clip, words, engine.judge_thresholds, named=False)[0].checks["non_speech"].threshold
 
     assert bar(1) < bar(6) < bar(20) < bar(100)
+
+
+def test_a_household_of_bird_like_voices_asks_more_of_a_voice(engine):
+    def doubt(people, parrot):
+        voice = engine.gate.encode_voice(said("안녕", 0, "m3"))
+        others = [replace(engine.gate.encode_voice(said("사랑해")), parrot=people)]
+        return engine.enrol([], others).voices.doubt_about(replace(voice, parrot=parrot))[0]
+
+    assert (doubt(people=0.001, parrot=0.9), doubt(people=0.3, parrot=0.9)) == ("unsure_voice", "person")
+    assert (doubt(people=0.001, parrot=0.98), doubt(people=0.5, parrot=0.98)) == ("", "person")
+
+
+def test_one_wrong_answer_that_the_bird_was_a_person_does_not_silence_it(engine):
+    def voice(word):
+        return engine.gate.encode_voice(in_a_room(parrot(word)))
+
+    people = [engine.gate.encode_voice(said(word)) for word in WORDS]
+    home = engine.enrol([], [*people, voice("pretty bird")], [voice(word) for word in WORDS[:3]])
+    assert home.voices.doubt_about(voice("pretty bird"))[0] == ""
