@@ -10,6 +10,7 @@ const PAUSE_SECONDS = 2;
 const SPEECH_SECONDS = 0.2; // More than the sound of the tap itself.
 const SPEECH_ABOVE_ROOM_DB = 12;
 const QUIETEST_SPEECH_DB = -50;
+const WARNING_SECONDS = 1;
 const BAR_PITCH = 12;
 
 function drawLevels(canvas, levels) {
@@ -48,13 +49,17 @@ export async function record({ button, canvas, onStart }) {
     if (hasPaused(levels, samples.length / RATE)) finish();
   };
   const microphone = await Microphone.open({ rate: RATE, onSound });
-  api("POST", "playbacks/", { seconds: LONGEST_SECONDS }).catch(() => {}); // A listener must not take her for the bird.
+  // A listener must not take her for the bird. A moment at a time, since the bird may answer as soon as she has done.
+  const warnListeners = () => api("POST", "playbacks/", { seconds: WARNING_SECONDS }).catch(() => {});
+  const warnings = setInterval(warnListeners, WARNING_SECONDS * 1000);
+  warnListeners();
   const limit = setTimeout(finish, LONGEST_SECONDS * 1000);
   button.setAttribute("aria-pressed", "true");
   button.addEventListener("click", finish);
   onStart();
   await finished;
   clearTimeout(limit);
+  clearInterval(warnings);
   microphone.close();
   button.removeEventListener("click", finish);
   button.setAttribute("aria-pressed", "false");
