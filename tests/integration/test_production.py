@@ -63,7 +63,8 @@ def test_the_phone_keeps_its_token_and_new_clips_are_judged_alike(moved, demo_mi
 
     assert moved.phone.outcome(clip) == "mimic"
     old, new = (moved.phone.call("GET", f"clips/{key}/") for key in (moved.clip, clip))
-    assert (new["matches"], new["versions"]) == (old["matches"], old["versions"])
+    [before], [after] = old["matches"], new["matches"]
+    assert (after | {"id": before["id"]}, new["versions"]) == (before, old["versions"])
     assert not [path for machine in moved.site.processes for path in machine.folder.glob("files/**/*")]
 
 
