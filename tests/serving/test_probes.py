@@ -95,9 +95,10 @@ def test_a_probe_may_call_by_address_over_plain_http(client, db, settings):
     assert client.get("/").status_code == 301
 
 
-def test_the_home_page_links_to_a_probe_that_answers(client, db):
-    assert 'href="/healthz"' in client.get("/").text
-    assert "status" in client.get("/healthz").json()
+def test_the_home_page_links_to_the_api_and_the_staffs_pages(client, db):
+    for address in ("/api/docs/", "/admin/"):
+        assert f'href="{address}"' in client.get("/").text
+        assert client.get(address, follow=True).status_code == 200
 
 
 def test_metrics_need_their_token(client, settings):

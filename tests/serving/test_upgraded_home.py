@@ -19,6 +19,8 @@ from tests.conftest import PASSWORD
 from tests.servers import wait_for
 from tests.serving.conftest import Server
 
+PENDING_SPEECH = {"state": "pending", "error": None}
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
@@ -66,6 +68,8 @@ def heard_anew(shown, before):
 
 def as_far_as(new, old):
     """`new` without the fields that have been added since `old`. A link is signed anew each time."""
+    if old == PENDING_SPEECH:  # A worker takes it up at a time of its own. The last test follows it.
+        return old
     if isinstance(old, dict) and isinstance(new, dict):
         return {name: old[name] if name == "audio_url" else as_far_as(new.get(name), old[name]) for name in old}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
@@ -108,3 +112,14 @@ def test_the_password_holds_and_every_recording_plays(server, shown, folder):
     assert login.status_code == 200
     assert len(played) == 8 + 10
     assert set(played) <= {path.read_bytes() for path in (folder / "home/files").glob("*/*/*")}
+
+
+def test_the_word_that_waited_to_be_spoken_is_taken_up(server, shown, before):
+    """The last in this file: it adds a word, which wakes the worker sooner than the clock would."""
+    [word] = [each for each in before.answers["words/"]["results"] if each["synthetic_references"] == PENDING_SPEECH]
+    headers = {"Authorization": f"Bearer {before.token}"}
+
+    assert requests.post(f"{server.url}/api/v1/words/", {"text": "사랑해"}, headers=headers).status_code == 201
+
+    wait_for(lambda: shown(f"words/{word['id']}/")["synthetic_references"] != PENDING_SPEECH)
+    assert shown(f"words/{word['id']}/")["synthetic_references"]["error"]["code"] == "no_voice"
