@@ -95,6 +95,8 @@ def evaluate(
             data = "labelled recordings" if isinstance(fit, LabelledCorpus) else Path(fit or "").resolve().name
             engine = fit_engine(dev.entries, data=data, encoder=encoder, scorer=scorer, warn=notes.append)
             saved = SavedModel(engine, households=sorted({entry.household for entry in dev.entries}))
+            if not (engine.gate_thresholds.proven and engine.judge_thresholds.proven):
+                notes.append("The fit saw too few negatives to prove its caps, so it takes the strictest thresholds.")
             if save:
                 save_model(save, saved)
                 notes.append(f"The fitted model is saved as {save}")

@@ -57,7 +57,7 @@ class Events:
 
     @cached_property
     def species(self) -> np.ndarray:
-        """Of each recording. One that names none, as a clip of a person does, takes its household's."""
+        """Of each recording. One that names none, as a clip of a person does, takes its household's, if that has one."""
         spellings: dict[str, str] = {}
         kept: dict[str, set[str]] = defaultdict(set)
         birds = [(recording.household, recording.species) for recording in self.recordings]
@@ -65,9 +65,8 @@ class Events:
         for household, species in birds:
             if species:
                 kept[household].add(spellings.setdefault(word_key(species), species))
-        names = [
-            spellings.get(word_key(each.species)) or ", ".join(sorted(kept[each.household])) for each in self.recordings
-        ]
+        only = {household: min(names) for household, names in kept.items() if len(names) == 1}
+        names = [spellings.get(word_key(each.species)) or only.get(each.household, "") for each in self.recordings]
         return np.array(names, dtype=str)
 
     def teaching(self, word: int) -> np.ndarray:

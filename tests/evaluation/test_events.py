@@ -191,3 +191,11 @@ def test_the_csv_keeps_counts_and_titles(afternoon):
 )
 def test_a_threshold_is_told_from_one(value, shown):
     assert spoken(figure(value, ".4g")) == written(value) == shown
+
+
+def test_a_household_of_several_species_lends_none_to_its_people():
+    clips = [Entry(None, "non_speech", "a", species=name, file=name) for name in ("Macaw", "Grey")]
+
+    found = events([], clips=[*clips, Entry(None, "human", "a", file="person")], seconds=[1, 1, 1])
+
+    assert list(found.species) == ["Macaw", "Grey", ""]
