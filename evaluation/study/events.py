@@ -57,7 +57,7 @@ class Events:
 
     @cached_property
     def species(self) -> np.ndarray:
-        """Of each recording. One that names none, as a clip of a person does, takes its household's, if that has one."""
+        """Of each recording. One that names none, such as a person's clip, takes its household's only one."""
         spellings: dict[str, str] = {}
         kept: dict[str, set[str]] = defaultdict(set)
         birds = [(recording.household, recording.species) for recording in self.recordings]

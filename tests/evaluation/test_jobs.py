@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from buddybird.common.outages import StorageOutage
 from buddybird.deployment.promotion import store_built_in_policies
+from buddybird.encoders.download import ModelRefused
 from buddybird.encoders.encoder import Encoder
 from buddybird.households.models import Household
 from buddybird.manifests import read_examples
@@ -153,3 +154,14 @@ def test_a_gate_study_makes_a_candidate_and_compares_it(dataset, run_jobs, live)
     assert find_table(job.report, "comparison") and find_table(job.report, "species/test")
     fitted_on = FittedOn.objects.filter(version=job.candidate.version).values_list("household", flat=True)
     assert set(fitted_on) == set(dataset.items.filter(side="dev").values_list("household", flat=True))
+
+
+def test_a_refusal_from_the_hub_names_a_way_forward(mfcc_study, run_jobs, monkeypatch):
+    def refuse(repository, file, *_, **__):
+        raise ModelRefused(repository, file, 403)
+
+    monkeypatch.setattr("buddybird.encoders.download._download", refuse)
+
+    run_jobs(job := mfcc_study(params={"encoders": ["hubert:2"], "precision": "float32", "with_live": False}))
+
+    assert "$BUDDYBIRD_WEIGHTS/hubert" in job.error and job.may_run_again
