@@ -76,7 +76,7 @@ class SoundTrack:
         if self.format in ("mp3", "aac", "amr"):  # From the first frames' bit rate, which is low if they are silent.
             sample = list(takewhile(lambda packet: 0 <= (packet.pos or 0) < SAMPLED_BYTES, self._packets()))
             seconds = sum((packet.duration or 0) * float(packet.time_base or 0) for packet in sample)
-            return min(stated, self.container.size * seconds / max(1, sum(packet.size for packet in sample)))
+            return min(stated, (self.container.size or 0) * seconds / max(1, sum(packet.size for packet in sample)))
         return stated
 
     def read(self, rate: int) -> Iterator[Channels]:

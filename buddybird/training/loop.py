@@ -49,7 +49,8 @@ def train(
         for group, (_, usual) in zip(optimiser.param_groups, groups, strict=True):
             group["lr"] = rate * usual * min(step / WARM_UP_STEPS, 1, 0.02 + 1.2 * math.cos(math.pi / 2 * step / steps))
         scenes = draw_scenes(corpus, np.random.default_rng([1, step]))
-        parts = losses(*model.heads(model.network(_mel(scenes).to(device))), scenes)
+        sounds, echoes, voices = model.heads(model.network(_mel(scenes).to(device)))
+        parts = losses(sounds, echoes, voices, scenes)
         optimiser.zero_grad()
         torch.stack(list(parts.values())).sum().backward()
         nn.utils.clip_grad_norm_(model.parameters(), 5.0, error_if_nonfinite=True)

@@ -33,6 +33,7 @@ from gating.fitting import check_fittable, fit_gate
 from gating.gate import Gate
 from judging.fitting import fit_judge
 from judging.judge import Judge
+from judging.words import EncodedReference
 
 # Of the rates that trained it. Faster, and it forgets the voices that the labels lack.
 RATE = 0.2
@@ -100,7 +101,7 @@ def _corpus(mimics: list[Parallel], labelled: Sequence[Example]) -> Corpus:
 
 def _mimic_pairs(examples: Sequence[Example], judge: Judge, encoder: Encoder) -> Iterator[Parallel]:
     """Each mimic beside a few of its household's recordings of the word, as the judge aligns them."""
-    references = defaultdict(list)
+    references: dict[tuple[str, str], list[tuple[Samples, EncodedReference]]] = defaultdict(list)
     for example in (example for example in examples if example.kind == "reference"):
         if len(known := references[example.household, word_key(example.word)]) < REFERENCES_A_MIMIC:
             samples = example.load()

@@ -13,6 +13,7 @@ from buddybird.labelling.answers import add_answer, move_clip, undo_answer
 from buddybird.labelling.labels import add_label, undo_label
 from buddybird.pipeline.annotation import labels_in_force
 from buddybird.review.models import Comparison
+from judging.judge import MAYBE_SCORE
 from tests.api.conftest import NOON_IN_SEOUL, assert_tallies_equal_a_recount
 from tests.sounds import as_file, tone
 
@@ -244,7 +245,8 @@ def test_questions_are_few_and_the_most_useful_come_first(api, judged, answer, u
 
 
 def test_an_owner_who_keeps_saying_no_is_asked_only_about_the_clearest(api, judged, answer, word):
-    clips = [judged(said=[(word, score, 0, 1, "maybe")], at=timezone.now()) for score in (0.4, 0.4, 0.4, 0.49)]
+    scores = [MAYBE_SCORE + 0.05] * 3 + [0.49]
+    clips = [judged(said=[(word, score, 0, 1, "maybe")], at=timezone.now()) for score in scores]
 
     for clip in clips[:2]:
         answer(clip, "squawk")

@@ -76,12 +76,12 @@ def test_replacing_works_when_the_word_is_full_and_a_refusal_loses_nothing(
 
     with django_capture_on_commit_callbacks(execute=True):
         assert api.put(f"{path}{old[0]}/", {"audio": as_file(tone(amplitude=0))}).json()["code"] == "too_quiet"
-        new = api.put(f"{path}{old[1]}/", {"audio": as_file(tone(hertz=300))}).json()
+        new = api.put(f"{path}{old[1]}/", {"audio": as_file(tone(hertz=880))}).json()
 
     ids = [listed["id"] for listed in api.get(path).json()["results"]]
     assert ids == [old[0], *old[2:], new["id"]]
     assert files() == {key.replace("-", "") for key in ids}
-    assert api.get(new["audio_url"]).content == tone(hertz=300)
+    assert api.get(new["audio_url"]).content == tone(hertz=880)
 
 
 def test_a_doubtful_reference_is_kept_with_a_warning(api, word, live):

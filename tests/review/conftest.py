@@ -13,7 +13,7 @@ from buddybird.registry.models import Deployment, ModelVersion, ThresholdPolicy
 from tests.sounds import tone
 
 NO_SUCH_REFERENCE = "00000000-0000-4000-8000-000000000000"
-SPEC = {"encoder": {"preset": "mfcc", "layer": 0}}
+SPEC = {"encoder": {"preset": "mfcc", "layer": 0, "revision": "", "precision": "float32"}}
 
 
 @pytest.fixture
