@@ -28,7 +28,7 @@ from gating.voices import VoiceSample
 # vary more than the scenes do, and a person who passes the second look is praised for certain.
 SCENES = {"parrot": ("held_out_scenes/human", 0.5), "voice": ("held_out_voice/human", 0.25)}
 # The shares of those people whose voice is worth a question: in a new household, and for its bird's own check.
-QUESTIONED_PEOPLE, CONTENDING_PEOPLE = 0.12, 0.3
+QUESTIONED_PEOPLE, CONTENDING_PEOPLE = 0.2, 0.22
 LONG_CLIP_SECONDS = 3.5
 WINDOW_SECONDS = 2.0
 

@@ -17,7 +17,7 @@ REJECTED = -100.0
 # A bound covers sampling alone. Real voices are not the practice flock's, so its bounds are raised further.
 PRACTICE_CAUTION = 1.25
 # Listening tries each sound in several framings, which lifts a wrong word's best score by about this much.
-FRAMING_GAIN = 0.01
+FRAMING_GAIN = 0.02
 Curves = dict[str, np.ndarray]
 
 

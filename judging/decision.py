@@ -19,6 +19,8 @@ FEW_WORDS = 4
 SHORT_WORD, USUAL_WORD, LONG_WORD = 20, 30, 70
 # The weaker half of a word must rise this share as far above chance as the stronger.
 WHOLE_WORD_SHARE = 0.45
+# No pair of words counts as further than this from chance, and the mean of few pairs is shrunk as if by this many more.
+CONFUSION_REACH, PAIRS_AT_CHANCE = 0.13, 2.5
 
 
 @dataclass(frozen=True)
@@ -26,21 +28,26 @@ class Fusion:
     """How much the word's weaker half, and its margin over competitors, count beside its fit.
 
     Other sounds fit a short word by chance more often than a long one, so `length` adds to a long one's fit.
+    `confusion` takes off a share of how far above `chance` the word fits its competitors' references.
     """
 
     weaker_half: float = 0.25
     margin: float = 1.3
     fit: float = 1.0
     length: float = 0.0
+    confusion: float = 0.0
+    chance: float = 0.0
 
-    def bonus(self, frames: np.ndarray | float) -> np.ndarray:
-        return self.length * np.log(np.clip(frames, SHORT_WORD, LONG_WORD) / USUAL_WORD)
+    def bonus(self, frames: np.ndarray, confusions: np.ndarray, competes: np.ndarray) -> np.ndarray:
+        excess = np.clip(confusions - self.chance, -CONFUSION_REACH, CONFUSION_REACH)
+        usual = (excess * competes).sum(axis=-1) / (competes.sum(axis=-1) + PAIRS_AT_CHANCE)
+        return self.length * np.log(np.clip(frames, SHORT_WORD, LONG_WORD) / USUAL_WORD) - self.confusion * usual
 
 
 # With no weight on the fit, the HMM's second test is Kim and Chien's: L over its training mean, against α.
 DEFAULT_FUSION = {"dtw": Fusion(), "hmm": Fusion(weaker_half=0.0, margin=1.0, fit=0.0)}
 # Our own encoder already tells words apart, and competitors mostly add their noise.
-TRAINED_FUSION = Fusion(weaker_half=0.5, margin=0.15, length=0.07)
+TRAINED_FUSION = Fusion(weaker_half=0.5, margin=0.15, length=0.07, confusion=0.8)
 
 
 @dataclass(frozen=True)
@@ -60,7 +67,7 @@ SITUATIONS = [Situation(*values) for values in product((True, False), VOCABULARI
 
 
 def capped_values(
-    evidence: Evidence, scales: np.ndarray, competes: np.ndarray, fusion: Fusion
+    evidence: Evidence, scales: np.ndarray, confusions: np.ndarray, competes: np.ndarray, fusion: Fusion
 ) -> dict[str, np.ndarray]:
     """Each word's value in the two calibrated tests. `competes[..., w, u]` says whether u competes with w."""
     fit = (1 - fusion.weaker_half) * evidence.fit + fusion.weaker_half * evidence.halves.min(axis=1)
@@ -68,9 +75,9 @@ def capped_values(
     # The cohort weighs most where the household's own words are too few to be a steady yardstick.
     weights = np.concatenate([competes, np.maximum(COHORT_SHARE * count, FEW_WORDS - count).clip(0.5)], axis=-1)
     competitors = soft_best(np.column_stack([evidence.rivals, evidence.cohort]), weights)
-    lead, fit = fit - competitors, fit + fusion.bonus(evidence.frames)
+    lead, fit = fit - competitors, fit + fusion.bonus(evidence.frames, confusions, competes)
     ahead = (fusion.fit * fit + fusion.margin * lead) / scales
-    return {"non_speech": np.broadcast_to(fit, ahead.shape), "competitors": ahead}
+    return {"non_speech": fit, "competitors": ahead}
 
 
 def threshold_for(values: Mapping[str, float], test: str, *, named: bool, vocabulary: int, references: int) -> float:

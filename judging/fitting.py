@@ -64,23 +64,24 @@ def fit_encoded(
     for index, fold in enumerate(folds):
         without = build_space(project(simulated, learned[:index] + learned[index + 1 :]), practice, marking)
         held_out += run_trials(labelled, fold, without, scorer)
-    fusion = fit_fusion(held_out, TRAINED_FUSION if trained and scorer == "dtw" else DEFAULT_FUSION[scorer])
     trials = list(run_trials(practice, _clips(practice), space, scorer))
+    non_speech = np.concatenate([trial.evidence.halves.mean(axis=1) for trial in trials if trial.kind == "non_speech"])
+    chance, above = np.quantile(non_speech, [0.5, 0.84]).tolist()
+    default = replace(TRAINED_FUSION, chance=chance) if trained and scorer == "dtw" else DEFAULT_FUSION[scorer]
+    fusion = fit_fusion(held_out, default)
     curves = practice_curves(trials, fusion)
     arrays = space.arrays() | {CURVE + key: curve for key, curve in curves.items()}
     if held_out:
         arrays |= {LABELLED + key: curve for key, curve in labelled_curves(held_out, fusion, curves).items()}
 
-    non_speech = np.concatenate([trial.evidence.halves.mean(axis=1) for trial in trials if trial.kind == "non_speech"])
-    chance, above = np.quantile(non_speech, [0.5, 0.84])
     spec = {
         "encoder": asdict(encoder),
         "scorer": scorer,
         "data": data,
         "fusion": asdict(fusion),
         "word_offsets": word_offsets(held_out, fusion),
-        "chance": float(chance),
-        "spread": float(above - chance),
+        "chance": chance,
+        "spread": above - chance,
     }
     return Judge(spec, arrays)
 

@@ -22,12 +22,13 @@ from judging.policies import LOOSEST_NON_SPEECH
 from judging.words import EncodedClip, EncodedReference, Encodings, TaughtWord, containment, word_digest
 
 if TYPE_CHECKING:
+    from judging.decision import Fusion
     from judging.space import Space
     from judging.word_models import WordModel
 
 CURVE = "curve/"
 LABELLED = "labelled/"
-MAYBE_SCORE = 0.32
+MAYBE_SCORE = 0.34
 # In spreads: how much less than a pair of encoders ours alone must fit, for the frozen one to be asked.
 FIRST_LOOK_LENIENCE = 0.5
 
@@ -159,7 +160,7 @@ class Judge:
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: bool
     ) -> list[Utterance]:
         """The best stretch of each word that has references. With `named`, each is judged as if the clip named it."""
-        from judging.decision import Fusion, capped_values, whole_word_test
+        from judging.decision import capped_values, whole_word_test
         from judging.word_models import weigh
 
         words = [word for word in words if word.references]
@@ -168,9 +169,9 @@ class Judge:
         models = [self._word_model(*_recordings(word)) for word in words]
         evidence = weigh(clip.frames, models, self.space, self.spec["scorer"])
         within = containment(tuple(word.text for word in words))
-        competes = ~(within | within.T | np.eye(len(words), dtype=bool))
+        competes = _competing(words)
         scales = np.array([model.scale for model in models])
-        values = capped_values(evidence, scales, competes, Fusion(**self.spec["fusion"]))
+        values = capped_values(evidence, scales, self._confusions(_references(words)), competes, self._fusion)
         utterances = []
         for index, word in enumerate(words):
             checks = {
@@ -206,17 +207,34 @@ class Judge:
         self, words: Sequence[TaughtWord], thresholds: Thresholds, named: str | None
     ) -> tuple[list[TaughtWord], float]:
         """The wanted words and the longer ones that hold them, and the least fit that could be a maybe."""
-        from judging.decision import Fusion
         from judging.evidence import mean_length
 
         wanted = self._wanted(words, named)
-        inside = containment(tuple(word.text for word in words))[wanted].any(axis=0)
-        sought = [word for index, word in enumerate(words) if index in wanted or inside[index]]
-        bars = [self._bar(thresholds, "non_speech", word, len(words), named is not None) for word in sought]
-        lengths = np.array([mean_length([each.frames for each in word.references.values()]) for word in sought])
-        return sought, float(np.min(bars - Fusion(**self.spec["fusion"]).bonus(lengths))) + self._slack(MAYBE_SCORE)
+        sought = np.union1d(wanted, containment(tuple(word.text for word in words))[wanted].nonzero()[1])
+        bars = np.array([self._bar(thresholds, "non_speech", word, len(words), named is not None) for word in words])
+        lengths = np.array([mean_length([each.frames for each in word.references.values()]) for word in words])
+        bars -= self._fusion.bonus(lengths, self._confusions(_references(words)), _competing(words))
+        return [words[index] for index in sought], float(bars[sought].min()) + self._slack(MAYBE_SCORE)
 
-    # These three remember their answers, as every window of a recording asks about the same words.
+    @cached_property
+    def _fusion(self) -> "Fusion":
+        from judging.decision import Fusion
+
+        return Fusion(**self.spec["fusion"])
+
+    # These four remember their answers, as every window of a recording asks about the same words.
+
+    @cached_property
+    def _confusions(self) -> Callable[[tuple[Encodings, ...]], np.ndarray]:
+        from judging.confusions import confusions
+
+        @lru_cache(maxsize=32)
+        def of(words: tuple[Encodings, ...]) -> np.ndarray:
+            if not self._fusion.confusion:
+                return np.zeros((len(words), len(words)))
+            return confusions([[each.frames for each in references] for references in words], self.space)
+
+        return of
 
     @cached_property
     def _templates(self) -> Callable[[Encodings, Encodings], list[np.ndarray]]:
@@ -257,6 +275,15 @@ class Judge:
 
 def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
     return tuple(word.references.values()), tuple(word.confirmed.values())
+
+
+def _references(words: Sequence[TaughtWord]) -> tuple[Encodings, ...]:
+    return tuple(tuple(word.references.values()) for word in words)
+
+
+def _competing(words: Sequence[TaughtWord]) -> np.ndarray:
+    within = containment(tuple(word.text for word in words))
+    return ~(within | within.T | np.eye(len(words), dtype=bool))
 
 
 def _decided(score: float, checks: Mapping[str, Check]) -> tuple[Decision, str]:

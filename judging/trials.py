@@ -10,6 +10,7 @@ import numpy as np
 from buddybird.common.spelling import contains
 from buddybird.fitting.parallel import in_parallel
 from buddybird.practice import COHORT
+from judging.confusions import confusions
 from judging.decision import SEVERAL_REFERENCES, VOCABULARIES, Fusion, capped_values
 from judging.evidence import Evidence
 from judging.material import Encoded
@@ -27,12 +28,13 @@ class Trial:
     others: np.ndarray
     evidence: Evidence
     scales: np.ndarray
+    confusions: np.ndarray
     single_reference: bool
 
     def values(self, taught: np.ndarray, fusion: Fusion) -> dict[str, np.ndarray]:
         """In households that teach only some of the words: `taught` is [..., words]."""
         competes = taught[..., None, :] & ~np.eye(len(self.words), dtype=bool)
-        return capped_values(self.evidence, self.scales, competes, fusion)
+        return capped_values(self.evidence, self.scales, self.confusions, competes, fusion)
 
 
 def taught_references(material: Sequence[Encoded], space: Space) -> dict[str, dict[str, list[np.ndarray]]]:
@@ -53,18 +55,19 @@ def run_trials(material: Sequence[Encoded], clips: Iterable[Encoded], space: Spa
         singles = [
             [word_model([one], space, scorer) for one in references[word][:SEVERAL_REFERENCES]] for word in words
         ]
-        vocabularies[household] = (words, several, singles)
+        confused = confusions([references[word][:SEVERAL_REFERENCES] for word in words], space)
+        vocabularies[household] = (words, several, singles, confused)
 
     def tried(numbered: tuple[int, Encoded]) -> list[Trial]:
         number, clip = numbered
-        words, several, singles = vocabularies[clip.household]
+        words, several, singles, confused = vocabularies[clip.household]
         spoken = clip.word if clip.kind == "mimic" else ""
         said = np.array([word == spoken for word in words])
         others = ~said & [not (spoken and (contains(word, spoken) or contains(spoken, word))) for word in words]
         frames, trials = space.clip(clip.renditions[0]), []
         for models in (several, [choices[number % len(choices)] for choices in singles]):
             evidence, scales = weigh(frames, models, space, scorer), np.array([model.scale for model in models])
-            trials.append(Trial(clip.kind, words, said, others, evidence, scales, models is not several))
+            trials.append(Trial(clip.kind, words, said, others, evidence, scales, confused, models is not several))
         return trials
 
     taught = list(enumerate(clip for clip in clips if clip.household in vocabularies))

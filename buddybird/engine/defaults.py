@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 SHIPPED_GATE = Path(gating.__file__).with_name("shipped.npz")
 # Raise this when fitting or the practice flock changes, so that no stale calibration is reused.
-CALIBRATION = 4
+CALIBRATION = 5
 
 Say = Callable[[str], None]
 
