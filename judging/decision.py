@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from judging.evidence import Evidence
 from judging.rejection import soft_best
+
+if TYPE_CHECKING:
+    from judging.evidence import Evidence
 
 # The two calibrated tests, by the cap that sets each.
 CAPPED_TESTS = {"non_speech": "non_speech", "wrong_word": "competitors"}
@@ -67,7 +70,7 @@ SITUATIONS = [Situation(*values) for values in product((True, False), VOCABULARI
 
 
 def capped_values(
-    evidence: Evidence, scales: np.ndarray, confusions: np.ndarray, competes: np.ndarray, fusion: Fusion
+    evidence: "Evidence", scales: np.ndarray, confusions: np.ndarray, competes: np.ndarray, fusion: Fusion
 ) -> dict[str, np.ndarray]:
     """Each word's value in the two calibrated tests. `competes[..., w, u]` says whether u competes with w."""
     fit = (1 - fusion.weaker_half) * evidence.fit + fusion.weaker_half * evidence.halves.min(axis=1)

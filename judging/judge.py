@@ -1,8 +1,7 @@
 """One version of the judge: it encodes references and clips, and says which words a clip holds."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,20 +14,28 @@ from buddybird.encoders.encoder import Encoder
 from buddybird.encoders.features import ClipFeatures
 from buddybird.encoders.presets import PRESETS
 from buddybird.encoders.tuned import unpack_weights
-from buddybird.engine.results import MATCH_SCORE, Check, Decision, Utterance
+from buddybird.engine.results import Check, Utterance
 from buddybird.fitting.caps import Threshold, threshold_on_curve
 from buddybird.fitting.fitted import Arrays, Thresholds
+from judging.decision import (
+    CAPPED_TESTS,
+    SEVERAL_REFERENCES,
+    SITUATIONS,
+    Fusion,
+    capped_values,
+    threshold_for,
+    whole_word_test,
+)
 from judging.policies import LOOSEST_NON_SPEECH
-from judging.words import EncodedClip, EncodedReference, Encodings, TaughtWord, containment, word_digest
+from judging.scores import MAYBE_SCORE, decided, score_of, slack_at, with_longer
+from judging.words import EncodedClip, EncodedReference, Encodings, TaughtWord, competition, containment, word_digest
 
 if TYPE_CHECKING:
-    from judging.decision import Fusion
     from judging.space import Space
     from judging.word_models import WordModel
 
 CURVE = "curve/"
 LABELLED = "labelled/"
-MAYBE_SCORE = 0.34
 # In spreads: how much less than a pair of encoders ours alone must fit, for the frozen one to be asked.
 FIRST_LOOK_LENIENCE = 0.5
 
@@ -72,7 +79,6 @@ class Judge:
 
         Otherwise, and always for competitors, a test is no looser than on the practice flock, which has far more words.
         """
-        from judging.decision import CAPPED_TESTS, SITUATIONS
 
         def by_cap(key: str, kind: str) -> list[Threshold]:
             cap = caps.get(kind, 1.0)
@@ -160,7 +166,6 @@ class Judge:
         self, clip: EncodedClip, words: Sequence[TaughtWord], thresholds: Thresholds, *, named: bool
     ) -> list[Utterance]:
         """The best stretch of each word that has references. With `named`, each is judged as if the clip named it."""
-        from judging.decision import capped_values, whole_word_test
         from judging.word_models import weigh
 
         words = [word for word in words if word.references]
@@ -168,8 +173,8 @@ class Judge:
             return []
         models = [self._word_model(*_recordings(word)) for word in words]
         evidence = weigh(clip.frames, models, self.space, self.spec["scorer"])
-        within = containment(tuple(word.text for word in words))
-        competes = _competing(words)
+        texts = tuple(word.text for word in words)
+        within, competes = containment(texts), competition(texts)
         scales = np.array([model.scale for model in models])
         values = capped_values(evidence, scales, self._confusions(_references(words)), competes, self._fusion)
         utterances = []
@@ -183,10 +188,10 @@ class Judge:
                 closest = evidence.rivals[index, competes[index]].max()
                 checks["closest_word"] = Check(float(evidence.fit[index]), float(closest))
             start, end = self._seconds(clip, evidence.stretch[index] + [0, 1]).round(3).tolist()
-            score, reference = self._score(checks), list(word.references)[evidence.model[index]]
-            utterances.append(Utterance(word.text, score, start, end, *_decided(score, checks), reference, checks))
+            score, reference = score_of(checks, self.spec["spread"]), list(word.references)[evidence.model[index]]
+            utterances.append(Utterance(word.text, score, start, end, *decided(score, checks), reference, checks))
         longer = ([utterances[index] for index in np.flatnonzero(row)] for row in within)
-        return list(map(_with_longer, utterances, longer))
+        return list(map(with_longer, utterances, longer))
 
     def alignment(self, samples: Samples, reference: EncodedReference) -> np.ndarray:
         """[n, 2] of (clip seconds, reference seconds); the latter count from the start of its spoken part."""
@@ -210,15 +215,17 @@ class Judge:
         from judging.evidence import mean_length
 
         wanted = self._wanted(words, named)
-        sought = np.union1d(wanted, containment(tuple(word.text for word in words))[wanted].nonzero()[1])
+        texts = tuple(word.text for word in words)
+        sought = np.union1d(wanted, containment(texts)[wanted].nonzero()[1])
         bars = np.array([self._bar(thresholds, "non_speech", word, len(words), named is not None) for word in words])
         lengths = np.array([mean_length([each.frames for each in word.references.values()]) for word in words])
-        bars -= self._fusion.bonus(lengths, self._confusions(_references(words)), _competing(words))
-        return [words[index] for index in sought], float(bars[sought].min()) + self._slack(MAYBE_SCORE)
+        bars -= self._fusion.bonus(lengths, self._confusions(_references(words)), competition(texts))
+        return [words[index] for index in sought], float(bars[sought].min()) + slack_at(
+            MAYBE_SCORE, self.spec["spread"]
+        )
 
     @cached_property
-    def _fusion(self) -> "Fusion":
-        from judging.decision import Fusion
+    def _fusion(self) -> Fusion:
 
         return Fusion(**self.spec["fusion"])
 
@@ -228,7 +235,7 @@ class Judge:
     def _confusions(self) -> Callable[[tuple[Encodings, ...]], np.ndarray]:
         from judging.confusions import confusions
 
-        @lru_cache(maxsize=32)
+        @lru_cache(maxsize=128)
         def of(words: tuple[Encodings, ...]) -> np.ndarray:
             if not self._fusion.confusion:
                 return np.zeros((len(words), len(words)))
@@ -253,24 +260,11 @@ class Judge:
         return lru_cache(maxsize=128)(lambda *word: list(map(self.space.for_first_look, self._templates(*word))))
 
     def _bar(self, thresholds: Thresholds, test: str, word: TaughtWord, vocabulary: int, named: bool) -> float:
-        from judging.decision import threshold_for
 
         shared = threshold_for(
             thresholds.values, test, named=named, vocabulary=vocabulary, references=len(word.references)
         )
         return shared + float(self.spec["word_offsets"].get(word_digest(word.text), {}).get(test, 0.0))
-
-    def _slack(self, score: float) -> float:
-        """How far from its threshold the weakest check is, at that score."""
-        return 4 * self.spec["spread"] * math.atanh(2 * (score - MATCH_SCORE))
-
-    def _score(self, checks: dict[str, Check]) -> float:
-        """The two calibrated tests grade a match. The others only veto it, so they count little once passed."""
-        slack = {name: check.value - check.threshold for name, check in checks.items()}
-        least = min(
-            value * (1 if name in ("non_speech", "competitors") or value < 0 else 4) for name, value in slack.items()
-        )
-        return MATCH_SCORE + 0.5 * math.tanh(least / (4 * self.spec["spread"]))
 
 
 def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
@@ -278,28 +272,5 @@ def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
 
 
 def _references(words: Sequence[TaughtWord]) -> tuple[Encodings, ...]:
-    return tuple(tuple(word.references.values()) for word in words)
 
-
-def _competing(words: Sequence[TaughtWord]) -> np.ndarray:
-    within = containment(tuple(word.text for word in words))
-    return ~(within | within.T | np.eye(len(words), dtype=bool))
-
-
-def _decided(score: float, checks: Mapping[str, Check]) -> tuple[Decision, str]:
-    if score >= MATCH_SCORE:
-        return "match", ""
-    failed = {name for name, check in checks.items() if not check.passed}
-    if score >= MAYBE_SCORE and "closest_word" not in failed:
-        return "maybe", "unclear_word"
-    if "non_speech" in failed:
-        return "miss", "unlike_word"
-    return "miss", "part_of_word" if "whole_word" in failed and "closest_word" not in failed else "other_word"
-
-
-def _with_longer(utterance: Utterance, longer: Sequence[Utterance]) -> Utterance:
-    """A bird that says 안녕하세요 has said 안녕, even if that part alone sounds unlike its recordings."""
-    best = max(longer, key=lambda other: other.score, default=utterance)
-    if utterance.decision == "match" or best.decision != "match":
-        return utterance
-    return replace(best, word=utterance.word)
+    return tuple(tuple(word.references.values())[:SEVERAL_REFERENCES] for word in words)

@@ -60,6 +60,12 @@ def containment(words: tuple[str, ...]) -> np.ndarray:
     return np.array([[contains(longer, word) for longer in words] for word in words])
 
 
+def competition(words: tuple[str, ...]) -> np.ndarray:
+    """[words, words]: whether they are two words, and neither contains the other."""
+    within = containment(words)
+    return ~(within | within.T | np.eye(len(words), dtype=bool))
+
+
 def word_digest(text: str) -> str:
     """Stands for a word in a model version, which outlives the households that taught it."""
     return hashlib.sha256(word_key(text).encode()).hexdigest()[:16]

@@ -15,7 +15,7 @@ from buddybird.households.locks import lock_household
 from buddybird.households.models import Answer, Household, Maybe, Mimic, Reference, Sound
 from buddybird.labelling.second_looks import RECENT
 from buddybird.progress.matches import today_in
-from judging.judge import MAYBE_SCORE
+from judging.scores import MAYBE_SCORE
 
 DAILY_QUESTIONS = 5
 CANDIDATES = 100

@@ -13,7 +13,7 @@ from buddybird.labelling.answers import add_answer, move_clip, undo_answer
 from buddybird.labelling.labels import add_label, undo_label
 from buddybird.pipeline.annotation import labels_in_force
 from buddybird.review.models import Comparison
-from judging.judge import MAYBE_SCORE
+from judging.scores import MAYBE_SCORE
 from tests.api.conftest import NOON_IN_SEOUL, assert_tallies_equal_a_recount
 from tests.sounds import as_file, tone
 
