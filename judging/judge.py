@@ -22,11 +22,12 @@ from judging.decision import (
     SEVERAL_REFERENCES,
     SITUATIONS,
     Fusion,
+    Situation,
     capped_values,
     threshold_for,
     whole_word_test,
 )
-from judging.policies import LOOSEST_NON_SPEECH
+from judging.policies import LOOSEST_NON_SPEECH, NAMED_SHARE
 from judging.scores import MAYBE_SCORE, decided, score_of, slack_at, with_longer
 from judging.words import EncodedClip, EncodedReference, Encodings, TaughtWord, competition, containment, word_digest
 
@@ -80,16 +81,18 @@ class Judge:
         Otherwise, and always for competitors, a test is no looser than on the practice flock, which has far more words.
         """
 
-        def by_cap(key: str, kind: str) -> list[Threshold]:
-            cap = caps.get(kind, 1.0)
+        def by_cap(situation: Situation, kind: str) -> list[Threshold]:
+            key, cap = situation.key(CAPPED_TESTS[kind]), caps.get(kind, 1.0)
+            cap *= NAMED_SHARE if situation.named and kind == "wrong_word" else 1
             if LABELLED + key not in self.arrays:
                 return [threshold_on_curve(self.arrays[CURVE + key], cap)]
             cap = min(cap, LOOSEST_NON_SPEECH) if kind == "non_speech" else cap
             labelled, practice = (threshold_on_curve(self.arrays[source + key], cap) for source in (LABELLED, CURVE))
             return [labelled] if kind == "non_speech" and labelled.proven else [labelled, practice]
 
-        keys = {situation.key(test): kind for kind, test in CAPPED_TESTS.items() for situation in SITUATIONS}
-        return Thresholds.strictest({key: by_cap(key, kind) for key, kind in keys.items()})
+        return Thresholds.strictest(
+            {each.key(test): by_cap(each, kind) for kind, test in CAPPED_TESTS.items() for each in SITUATIONS}
+        )
 
     def encode_reference(self, samples: Samples) -> EncodedReference:
         from judging.frames import reference_features

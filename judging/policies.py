@@ -8,3 +8,5 @@ JUDGE_POLICIES: dict[str, dict[str, float]] = {
 DEFAULT_JUDGE_POLICY = "standard"
 # A version fitted on labels counts on its non-speech test to stop wrong words too, so that stays this strict.
 LOOSEST_NON_SPEECH = 0.01
+# Of the cap on wrong words, for a named word. At the full cap it has more false matches an hour than unnamed ones.
+NAMED_SHARE = 2 / 3
