@@ -24,6 +24,7 @@ from labelled_homes import BUDDYBIRD, Dashboard, labelled_homes, load_homes, sav
 from tabulate import tabulate
 
 COUNTS = ("said", "found", "false", "asked", "idle")
+CANDIDATE_COLUMN, LIVE_COLUMN = 1, 2
 NAMES = {("match", True): "found", ("match", False): "false", ("maybe", True): "asked", ("maybe", False): "idle"}
 
 
@@ -75,7 +76,7 @@ def promote(counted: dict[str, Counter]) -> None:
     from buddybird.registry.models import ModelVersion
     from evaluation.models import Dataset
 
-    for kind, column, name in (("gate", 1, "shipped"), ("judge", 2, "fitted")):
+    for kind, column, name in (("gate", LIVE_COLUMN, "shipped"), ("judge", CANDIDATE_COLUMN, "fitted")):
         version = ModelVersion.objects.filter(kind=kind).latest("id")
         with step(f"compare and promote the {kind}"):
             job = dashboard.start("compare", dataset=Dataset.objects.get().pk, version=version.pk)

@@ -67,7 +67,18 @@ class Engine:
 
         `features_of` takes the place of `features`, for a caller that hears one clip many times and remembers them.
         """
-        loudness, gate_score, selection = SILENCE_DBFS, None, Selection()
+        return self.listen_for_each(blocks, [enrolment], named, features_of)[0]
+
+    def listen_for_each(
+        self,
+        blocks: Iterable[Samples],
+        enrolments: Sequence[Enrolment],
+        named: str | None = None,
+        features_of: Callable[[Samples], ClipFeatures] | None = None,
+    ) -> list[Verdict]:
+        """`listen`, in one pass, for enrolments that differ only in their confirmed mimics."""
+        household, selections = enrolments[0], [Selection() for _ in enrolments]
+        loudness, gate_score = SILENCE_DBFS, None
         bird_may_talk = False
 
         def metered() -> Iterator[Samples]:
@@ -76,22 +87,23 @@ class Engine:
                 loudness = max(loudness, loudness_dbfs(block))
                 yield block
 
-        for window in loud_windows(metered(), self.judge.longest_seconds(enrolment.words)):
+        for window in loud_windows(metered(), self.judge.longest_seconds(household.words)):
             features = (features_of or self.features)(window.samples)
-            talk = None if enrolment.voices.teaches_a_tune else self.gate.bird_talk(features)
+            talk = None if household.voices.teaches_a_tune else self.gate.bird_talk(features)
             bird_may_talk = bird_may_talk or bool(talk)
             if talk == [] and gate_score is None:
                 talk = [_loudest_part(window.samples)]  # So that a clip with no bird can still be told why it missed.
             if gate_score is None or not self._is_parrot(gate_score):
                 gate_score = max(gate_score or 0.0, self.gate.score(features))
-            found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
-            selection.add(self.check_voices(found, window.samples, enrolment), window.start)
+            for enrolment, selection in zip(enrolments, selections, strict=True):
+                found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
+                selection.add(self.check_voices(found, window.samples, enrolment), window.start)
         if gate_score is None:
-            return Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")
+            return [Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")] * len(enrolments)
         # It is judged again once its word is recorded, so a bird that talks like a person belongs here too.
-        if not enrolment.teaches(named) and (bird_may_talk or self._is_parrot(gate_score)):
-            return Verdict("no_reference", loudness, gate_score, reason="no_reference")
-        return self._verdict(selection, loudness, gate_score)
+        if not household.teaches(named) and (bird_may_talk or self._is_parrot(gate_score)):
+            return [Verdict("no_reference", loudness, gate_score, reason="no_reference")] * len(enrolments)
+        return [self._verdict(selection, loudness, gate_score) for selection in selections]
 
     def locate(self, samples: Samples, enrolment: Enrolment, word: str) -> Segment:
         """Where a clip holds a word that the bird is known to have said, taught or not."""

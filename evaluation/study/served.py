@@ -1,7 +1,6 @@
 """Scores trials and listens for events with a gate and a judge, through the engine that serves owners."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -18,7 +17,6 @@ from buddybird.fitting.fitted import Arrays, Thresholds
 from buddybird.manifests import Entry
 from evaluation.study.enrolling import EncodedTakes, Enroller, model_digest, unused_copy
 from evaluation.study.event_trials import DETECTION, EventTrials
-from evaluation.study.remembering import Memory
 from evaluation.study.scoring import Cache, milliseconds_a_clip, uncached
 from gating.loudness import is_too_quiet
 from judging.words import EncodedClip, TaughtWord
@@ -43,8 +41,7 @@ class ServedScorer:
     ) -> None:
         self.events, self.trials, self.cache = events, events.trials, cache
         self.policies, self.every_trial = policies or {}, every_trial
-        self._memory = Memory()
-        self.engine = self._memory.serving(engine)
+        self.engine = engine
         self.enroller = Enroller(self.engine, self.trials, cache, takes)
         self._gate_key = model_digest(engine.gate)
         self._taught = lru_cache(maxsize=64)(self._words_by_pool)
@@ -73,25 +70,24 @@ class ServedScorer:
 
         features = features_of(clip.load())
         listen = partial(self.engine.listen, [features.original], features_of=features_of)
-        with self._memory.for_a_clip():
-            gate_score = self.cache(
-                clip, self._gate_key, lambda: {"score": np.array(listen(self.engine.enrol([])).gate_score or 0.0)}
-            )["score"]
-            passed = gate_score >= self.engine.gate_thresholds.values["parrot"]
-            verdict = listen(self._enrolled(clip.household))
-            return self._trial_scores(clip, features) | {
-                "gate_score": gate_score,
-                "gate_passed": np.array(passed and not is_too_quiet(features.original)),
-                "seconds": np.array(len(features.original) / SAMPLE_RATE),
-                "detections": self._clip_detections(clip, verdict, listen),
-                **self._praise(clip, verdict, listen),
-            }
+        gate_score = self.cache(
+            clip, self._gate_key, lambda: {"score": np.array(listen(self.engine.enrol([])).gate_score or 0.0)}
+        )["score"]
+        passed = gate_score >= self.engine.gate_thresholds.values["parrot"]
+        verdict = listen(self._enrolled(clip.household))
+        return self._trial_scores(clip, features) | {
+            "gate_score": gate_score,
+            "gate_passed": np.array(passed and not is_too_quiet(features.original)),
+            "seconds": np.array(len(features.original) / SAMPLE_RATE),
+            "detections": self._clip_detections(clip, verdict, listen),
+            **self._praise(clip, verdict, listen),
+        }
 
     def hear_recording(self, number: int, progress: Progress = quietly) -> np.ndarray:
         """The detections in a long recording, at each point of the learning curve."""
         recording = self.events.recordings[number]
         enrolments = {0: self._enrolled(recording.household)} | self._learned(recording.household)
-        total, done = round(recording.seconds * SAMPLE_RATE) * len(enrolments) + 1, 0
+        total, done = round(recording.seconds * SAMPLE_RATE) + 1, 0
 
         def blocks() -> Iterator[Samples]:
             nonlocal done
@@ -99,9 +95,9 @@ class ServedScorer:
                 yield block
                 progress(done := done + len(block), total)
 
-        with self._memory.for_a_recording() if len(enrolments) > 1 else nullcontext():
-            verdicts = {count: self.engine.listen(blocks(), enrolment) for count, enrolment in enrolments.items()}
-        return np.concatenate([self.events.detections(number, *heard) for heard in verdicts.items()])
+        verdicts = self.engine.listen_for_each(blocks(), list(enrolments.values()))
+        heard = zip(enrolments, verdicts, strict=True)
+        return np.concatenate([self.events.detections(number, count, verdict) for count, verdict in heard])
 
     def encoded(self, clip: Entry, features: ClipFeatures | None = None) -> EncodedClip:
         def encode() -> Arrays:
