@@ -24,6 +24,8 @@ SHORT_WORD, USUAL_WORD, LONG_WORD = 20, 30, 70
 WHOLE_WORD_SHARE = 0.45
 # No pair of words counts as further than this from chance, and the mean of few pairs is shrunk as if by this many more.
 CONFUSION_REACH, PAIRS_AT_CHANCE = 0.13, 2.5
+# How well one person's clean takes fit each other, and the most of a shortfall that counts.
+USUAL_AGREEMENT, MOST_DISAGREEMENT = 0.13, 0.2
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class Fusion:
     """How much the word's weaker half, and its margin over competitors, count beside its fit.
 
     Other sounds fit a short word by chance more often than a long one, so `length` adds to a long one's fit.
-    `confusion` takes off a share of how far above `chance` the word fits its competitors' references.
+    `confusion` takes off a share of how far above `chance` the word fits its competitors' references, and
+    `disagreement` adds a share of how much worse than usual its own fit each other.
     """
 
     weaker_half: float = 0.25
@@ -39,18 +42,21 @@ class Fusion:
     fit: float = 1.0
     length: float = 0.0
     confusion: float = 0.0
+    disagreement: float = 0.0
     chance: float = 0.0
 
     def bonus(self, frames: np.ndarray, confusions: np.ndarray, competes: np.ndarray) -> np.ndarray:
         excess = np.clip(confusions - self.chance, -CONFUSION_REACH, CONFUSION_REACH)
         usual = (excess * competes).sum(axis=-1) / (competes.sum(axis=-1) + PAIRS_AT_CHANCE)
-        return self.length * np.log(np.clip(frames, SHORT_WORD, LONG_WORD) / USUAL_WORD) - self.confusion * usual
+        shortfall = np.clip(USUAL_AGREEMENT - confusions.diagonal(), 0, MOST_DISAGREEMENT)
+        longer = np.log(np.clip(frames, SHORT_WORD, LONG_WORD) / USUAL_WORD)
+        return self.length * longer - self.confusion * usual + self.disagreement * shortfall
 
 
 # With no weight on the fit, the HMM's second test is Kim and Chien's: L over its training mean, against α.
 DEFAULT_FUSION = {"dtw": Fusion(), "hmm": Fusion(weaker_half=0.0, margin=1.0, fit=0.0)}
 # Our own encoder already tells words apart, and competitors mostly add their noise.
-TRAINED_FUSION = Fusion(weaker_half=0.5, margin=0.15, length=0.07, confusion=0.8)
+TRAINED_FUSION = Fusion(weaker_half=0.5, margin=0.15, length=0.07, confusion=0.8, disagreement=0.25)
 
 
 @dataclass(frozen=True)

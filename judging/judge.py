@@ -19,7 +19,6 @@ from buddybird.fitting.caps import Threshold, threshold_on_curve
 from buddybird.fitting.fitted import Arrays, Thresholds
 from judging.decision import (
     CAPPED_TESTS,
-    SEVERAL_REFERENCES,
     SITUATIONS,
     Fusion,
     Situation,
@@ -39,6 +38,8 @@ CURVE = "curve/"
 LABELLED = "labelled/"
 # In spreads: how much less than a pair of encoders ours alone must fit, for the frozen one to be asked.
 FIRST_LOOK_LENIENCE = 0.5
+# Of each word's references, so many tell how the household's fit each other.
+COMPARED_REFERENCES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -276,4 +277,4 @@ def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
 
 def _references(words: Sequence[TaughtWord]) -> tuple[Encodings, ...]:
 
-    return tuple(tuple(word.references.values())[:SEVERAL_REFERENCES] for word in words)
+    return tuple(tuple(word.references.values())[:COMPARED_REFERENCES] for word in words)

@@ -55,7 +55,9 @@ def run_trials(material: Sequence[Encoded], clips: Iterable[Encoded], space: Spa
         singles = [
             [word_model([one], space, scorer) for one in references[word][:SEVERAL_REFERENCES]] for word in words
         ]
-        confused = confusions([references[word][:SEVERAL_REFERENCES] for word in words], space)
+        confused = [
+            confusions([references[word][:count] for word in words], space) for count in (SEVERAL_REFERENCES, 1)
+        ]
         vocabularies[household] = (words, several, singles, confused)
 
     def tried(numbered: tuple[int, Encoded]) -> list[Trial]:
@@ -65,9 +67,10 @@ def run_trials(material: Sequence[Encoded], clips: Iterable[Encoded], space: Spa
         said = np.array([word == spoken for word in words])
         others = ~said & [not (spoken and (contains(word, spoken) or contains(spoken, word))) for word in words]
         frames, trials = space.clip(clip.renditions[0]), []
-        for models in (several, [choices[number % len(choices)] for choices in singles]):
+        single = [choices[number % len(choices)] for choices in singles]
+        for models, between in zip((several, single), confused, strict=True):
             evidence, scales = weigh(frames, models, space, scorer), np.array([model.scale for model in models])
-            trials.append(Trial(clip.kind, words, said, others, evidence, scales, confused, models is not several))
+            trials.append(Trial(clip.kind, words, said, others, evidence, scales, between, models is single))
         return trials
 
     taught = list(enumerate(clip for clip in clips if clip.household in vocabularies))

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from judging.decision import CONFUSION_REACH, TRAINED_FUSION, USUAL_WORD
+from judging.confusions import confusions
+from judging.decision import TRAINED_FUSION, USUAL_WORD
 from judging.words import TaughtWord, competition
 from tests.numerics.homes import in_a_room, parrot, said
 
@@ -36,8 +37,16 @@ def test_a_phrase_that_holds_the_word_tells_nothing(fit_beside):
     assert fit_beside({f"{WORD} indeed": said(WORD, 2)}) == pytest.approx(fit_beside({}))
 
 
+def test_references_that_disagree_are_told_from_those_that_agree(engine):
+    def agreement(*takes):
+        return confusions([[engine.judge.encode_reference(take).frames for take in takes]], engine.judge.space).item()
+
+    beneath = said(WORD, 2) + np.resize(said("사랑해"), len(said(WORD, 2)))
+    assert agreement(said(WORD, 1), beneath) < agreement(said(WORD, 1), said(WORD, 2)) < agreement(said(WORD, 1)) == 1
+
+
 @given(st.integers(1, 30).flatmap(lambda words: arrays(float, (words, words), elements=st.floats(-2, 2))))
-def test_no_vocabulary_moves_a_fit_far(confusions):
-    competes = competition(tuple(f"w{number:02}" for number in range(len(confusions))))
-    bonus = TRAINED_FUSION.bonus(np.full(len(confusions), USUAL_WORD), confusions, competes)
-    assert np.abs(bonus).max() < TRAINED_FUSION.confusion * CONFUSION_REACH
+def test_no_vocabulary_moves_a_fit_far(fits):
+    competes = competition(tuple(f"w{number:02}" for number in range(len(fits))))
+    bonus = TRAINED_FUSION.bonus(np.full(len(fits), USUAL_WORD), fits, competes)
+    assert np.abs(bonus).max() < 0.16
