@@ -31,7 +31,7 @@ PUBLISHED_CHOICES = tuple(np.logspace(-4, 2, 10))
 AUGMENTED_C = 0.01
 MODULATION_C = 0.03
 HEAD_C = 1.0
-MODULATION_WEIGHT = 0.5
+EXTRA_WEIGHT = 0.5
 SIMULATED_WEIGHT = 0.25
 NOISE_CAP = 0.05
 NOISE_BONUSES = [tenths / 10 for tenths in range(160)]
@@ -85,13 +85,12 @@ def check_fittable(examples: Sequence[Example]) -> None:
 
 def sound_probe(rows: Rows, c: float, embedder: Embedder) -> Probe:
     fit = partial(fit_probe, labels=rows.labels, counts=np.where(rows.original, 1, SIMULATED_WEIGHT))
-    if embedder.reads_heads:
-        return fit(rows.embeddings[:, -HEAD_VALUES:], c=HEAD_C).last_of(rows.embeddings.shape[1])
     if not embedder.extended:
         return fit(rows.embeddings, c=c).favouring(PARROT_SOUNDS)
-    # Fitted apart: the encoder alone can fit the training rows, and would leave the modulations nothing to learn.
-    encoded, modulated = np.split(rows.embeddings, [-MODULATION_VALUES], axis=1)
-    return fit(encoded, c=c).beside(fit(modulated, c=MODULATION_C), MODULATION_WEIGHT).favouring(PARROT_SOUNDS)
+    # Fitted apart: the encoder's layers alone can fit the training rows, and would leave the rest nothing to learn.
+    values, extra_c = (HEAD_VALUES, HEAD_C) if embedder.reads_heads else (MODULATION_VALUES, MODULATION_C)
+    layers, extra = np.split(rows.embeddings, [-values], axis=1)
+    return fit(layers, c=c).beside(fit(extra, c=extra_c), EXTRA_WEIGHT).favouring(PARROT_SOUNDS)
 
 
 def inner_c(training: Training, examples: Sequence[Example]) -> float:

@@ -60,7 +60,7 @@ def augmented_training(embedder: Embedder, examples: Sequence[Example], progress
     def rows_of(numbered: tuple[int, Example]) -> tuple[list[Row], list[Row]]:
         index, example = numbered
         sounds, voices = [], []
-        # Our own encoder's heads leave a probe little to learn, so only people, who set the thresholds, need scenes.
+        # Our own encoder has trained on such scenes, so only people, who set the thresholds, need them.
         plain = embedder.reads_heads and example.kind not in ("human", "reference")
         simulated = () if plain else variations(example, calls, np.random.default_rng(index))
         for number, scene in enumerate([as_labelled(example), *simulated]):

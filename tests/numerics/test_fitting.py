@@ -79,3 +79,9 @@ def test_a_fitted_gate_holds_its_cap_on_held_out_people(flock):
 def test_a_gate_cannot_be_fitted_without_people(flock):
     with pytest.raises(ValueError, match="people"):
         check_fittable([example for example in flock if example.kind != "human"])
+
+
+def test_the_shipped_gate_calls_most_held_out_parrots_parrots(engine):
+    held_out, threshold = engine.gate.arrays, engine.gate_thresholds.values["parrot"]
+    assert (held_out["held_out/mimic"] >= threshold).mean() > 0.8
+    assert (held_out["held_out/non_speech"] >= threshold).mean() > 0.7
