@@ -261,8 +261,7 @@ EMAIL_USE_TLS = not EMAIL_USE_SSL and env.flag("BUDDYBIRD_SMTP_TLS", True)
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = env.text("BUDDYBIRD_MAIL_FROM", "buddybird@localhost")
 if not EMAIL_HOST:
-    EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
-    EMAIL_FILE_PATH = HOME_DIR / "outbox"
+    EMAIL_BACKEND = "buddybird.accounts.outbox.OutboxBackend"
 
 # The push services of Chrome and its kin, Firefox, Safari and Edge. A subscription may name no other host.
 PUSH_HOSTS = ["fcm.googleapis.com", "updates.push.services.mozilla.com", "*.push.apple.com", "*.notify.windows.com"]

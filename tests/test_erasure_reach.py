@@ -13,8 +13,8 @@ from tests.conftest import PASSWORD
 @pytest.fixture
 def outbox(settings, tmp_path):
     """Gives the text of all that is in it."""
-    settings.HOME_DIR, settings.EMAIL_FILE_PATH = tmp_path, tmp_path / "outbox"
-    settings.EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+    settings.HOME_DIR = tmp_path
+    settings.EMAIL_BACKEND = "buddybird.accounts.outbox.OutboxBackend"
     return lambda: "".join(file.read_text("utf-8") for file in (tmp_path / "outbox").iterdir())
 
 

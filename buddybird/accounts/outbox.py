@@ -2,16 +2,29 @@
 
 import email.policy
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from uuid import uuid4
 
 from django.conf import settings
+from django.core.mail import EmailMessage
+from django.core.mail.backends.base import BaseEmailBackend
 from django.utils import timezone
 
 # No code in a message is valid for longer.
 MAIL_KEPT = timedelta(days=7)
+
+
+class OutboxBackend(BaseEmailBackend):
+    """A file for each message. Django's file backend can put several people's in one, and erasure would take all."""
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        (folder := settings.HOME_DIR / "outbox").mkdir(parents=True, exist_ok=True)
+        for message in email_messages:
+            (folder / f"{timezone.now():%Y%m%d-%H%M%S}-{uuid4().hex}.log").write_bytes(message.message().as_bytes())
+        return len(email_messages)
 
 
 def discard_mail(*, addresses: Collection[str]) -> None:

@@ -110,7 +110,11 @@ def test_with_the_server_down_known_and_unknown_addresses_fare_alike(owner, no_s
 
 
 def test_without_a_server_only_real_messages_lie_in_the_outbox(owner, settings, tmp_path):
-    settings.EMAIL_BACKEND, settings.EMAIL_FILE_PATH = "django.core.mail.backends.filebased.EmailBackend", tmp_path
+    settings.EMAIL_BACKEND, settings.HOME_DIR = "buddybird.accounts.outbox.OutboxBackend", tmp_path
 
     assert forgot(owner.email) == forgot("nobody@example.com") == (204, b"")
-    assert [owner.email in file.read_text() for file in tmp_path.iterdir()] == [True]
+    assert [owner.email in file.read_text() for file in (tmp_path / "outbox").iterdir()] == [True]
+
+    for _ in range(3):
+        forgot(owner.email)
+    assert len(list((tmp_path / "outbox").iterdir())) == 4
