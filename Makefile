@@ -52,4 +52,6 @@ $(BIN)/pip:
 .venv/%.stamp: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --no-deps $(TORCH_SOURCE) torch
 	$(INSTALL) --editable '.[$*]'
+	@# Alone, so that parallel tests never fill numba's cache together.
+	$(BIN)/python -c 'import librosa.core.pitch'
 	@touch $@ $(patsubst %,.venv/%.stamp,$(subst $(COMMA), ,$*))

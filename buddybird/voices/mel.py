@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.kernels import load_librosa
 
 WINDOW = 1024
 HOP = 256
@@ -16,15 +17,13 @@ FLOOR = 1e-5
 
 @functools.cache
 def mel_filters() -> np.ndarray:
-    import librosa
-
+    librosa = load_librosa()
     return librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW, n_mels=BANDS, fmin=LOWEST_HZ, fmax=HIGHEST_HZ)
 
 
 def mel_spectrogram(samples: Samples) -> np.ndarray:
     """[bands, 1 + samples // HOP], as (ln magnitude + 5) / 2."""
-    import librosa
-
+    librosa = load_librosa()
     magnitudes = np.abs(librosa.stft(samples, n_fft=WINDOW, hop_length=HOP, pad_mode="reflect"))
     return (np.log(np.maximum(mel_filters() @ magnitudes, FLOOR)) + 5) / 2
 
@@ -40,8 +39,7 @@ def energy(mel: np.ndarray) -> np.ndarray:
 
 def griffin_lim(mel: np.ndarray) -> Samples:
     """The vocoder that needs no training: intelligible, and metallic."""
-    import librosa
-
+    librosa = load_librosa()
     magnitudes = librosa.util.nnls(mel_filters(), np.exp(log_magnitudes(mel)))
     # From zero phase, which converges as well as a random one and needs no seed.
     return librosa.griffinlim(magnitudes, n_iter=60, hop_length=HOP, init=None)

@@ -1,11 +1,11 @@
 """Tracks pitch, and changes pitch, formants and duration each without the others (TD-PSOLA)."""
 
-import librosa
 import numba
 import numpy as np
 import soxr
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.kernels import load_librosa
 from buddybird.audio.level import with_peak
 from buddybird.voices.mel import HOP, WINDOW
 
@@ -17,7 +17,7 @@ UNVOICED_GRAIN = 96
 
 def track_pitch(samples: Samples) -> np.ndarray:
     """Hz for each mel frame by pYIN, and 0 where it is unvoiced."""
-    hz, _, _ = librosa.pyin(
+    hz, _, _ = load_librosa().pyin(
         samples,
         fmin=LOWEST_HZ,
         fmax=HIGHEST_HZ,
