@@ -224,13 +224,11 @@ class Judge:
         bars = np.array([self._bar(thresholds, "non_speech", word, len(words), named is not None) for word in words])
         lengths = np.array([mean_length([each.frames for each in word.references.values()]) for word in words])
         bars -= self._fusion.bonus(lengths, self._confusions(_references(words)), competition(texts))
-        return [words[index] for index in sought], float(bars[sought].min()) + slack_at(
-            MAYBE_SCORE, self.spec["spread"]
-        )
+        least = float(bars[sought].min()) + slack_at(MAYBE_SCORE, self.spec["spread"])
+        return [words[index] for index in sought], least
 
     @cached_property
     def _fusion(self) -> Fusion:
-
         return Fusion(**self.spec["fusion"])
 
     # These four remember their answers, as every window of a recording asks about the same words.
@@ -264,7 +262,6 @@ class Judge:
         return lru_cache(maxsize=128)(lambda *word: list(map(self.space.for_first_look, self._templates(*word))))
 
     def _bar(self, thresholds: Thresholds, test: str, word: TaughtWord, vocabulary: int, named: bool) -> float:
-
         shared = threshold_for(
             thresholds.values, test, named=named, vocabulary=vocabulary, references=len(word.references)
         )
@@ -276,5 +273,4 @@ def _recordings(word: TaughtWord) -> tuple[Encodings, Encodings]:
 
 
 def _references(words: Sequence[TaughtWord]) -> tuple[Encodings, ...]:
-
     return tuple(tuple(word.references.values())[:COMPARED_REFERENCES] for word in words)

@@ -21,7 +21,7 @@ class OutboxBackend(BaseEmailBackend):
     """A file for each message. Django's file backend can put several people's in one, and erasure would take all."""
 
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
-        (folder := settings.HOME_DIR / "outbox").mkdir(parents=True, exist_ok=True)
+        (folder := _folder()).mkdir(parents=True, exist_ok=True)
         for message in email_messages:
             (folder / f"{timezone.now():%Y%m%d-%H%M%S}-{uuid4().hex}.log").write_bytes(message.message().as_bytes())
         return len(email_messages)
@@ -47,5 +47,9 @@ def discard_lapsed_mail() -> None:
                 file.unlink()
 
 
+def _folder() -> Path:
+    return settings.HOME_DIR / "outbox"
+
+
 def _messages() -> list[Path]:
-    return list((settings.HOME_DIR / "outbox").glob("*.log"))
+    return list(_folder().glob("*.log"))

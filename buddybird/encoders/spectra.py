@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from buddybird.audio.decode import SAMPLE_RATE, Samples
+from buddybird.audio.kernels import load_librosa
 from buddybird.encoders.spec import HOP
 
 WINDOW = 400
@@ -52,7 +53,6 @@ def whisper_frames(samples: Samples) -> int:
 
 def mfcc_states(samples: Samples) -> np.ndarray:
     """[1, frames, 26]: 13 MFCC and their deltas."""
-    import librosa
-
+    librosa = load_librosa()
     cepstra = librosa.feature.mfcc(y=samples, sr=SAMPLE_RATE, n_mfcc=13, n_fft=512, hop_length=HOP, n_mels=40)
     return np.concatenate([cepstra, librosa.feature.delta(cepstra, width=5, mode="nearest")]).T[None]
