@@ -1,13 +1,12 @@
 """Against a real SMTP server on this machine."""
 
-import socket
-
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 from rest_framework.test import APIClient
 
 from buddybird.households.models import Invitation
+from buddybird.ops.drill.servers import HOST, reserve_port
 
 
 class Mailbox:
@@ -31,9 +30,7 @@ class Mailbox:
 @pytest.fixture
 def no_server(settings):
     """Mail goes to a port of ours on which nothing listens."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        settings.EMAIL_HOST, settings.EMAIL_PORT = probe.getsockname()
+    settings.EMAIL_HOST, settings.EMAIL_PORT = HOST, reserve_port()
     settings.EMAIL_BACKEND, settings.EMAIL_USE_TLS = "django.core.mail.backends.smtp.EmailBackend", False
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from buddybird.audio.decode import SAMPLE_RATE, to_wav
+from buddybird.ops.drill.servers import reserve_port
 from tests.app.browsing import watched_page
 from tests.serving.conftest import Server
 
@@ -14,10 +15,10 @@ class Site:
     """`buddybird serve`, which comes back on the same port."""
 
     def __init__(self, home):
-        self.home, self.url = home, None
+        self.home, self.port = home, reserve_port()
 
     def start(self):
-        self.server = Server(self.home, *(["--port", self.url.rpartition(":")[2]] if self.url else []))
+        self.server = Server(self.home, "--port", str(self.port))
         self.server.wait_for_line("Ready to judge clips")
         self.url = self.server.url
 

@@ -13,7 +13,7 @@ import pytest
 import requests
 
 from buddybird.ops.drill.installations import Installation
-from buddybird.ops.drill.servers import HOST, Postgres, Process, find_program, free_ports, missing_parts
+from buddybird.ops.drill.servers import HOST, Postgres, Process, find_program, missing_parts, reserve_port
 from buddybird.ops.drill.stalls import stalled_uploads, statuses
 
 ROOT = Path(__file__).parents[2]
@@ -53,7 +53,7 @@ def run(folder):
 
 
 def test_behind_pgbouncer_in_transaction_mode(folder, run):
-    postgres, [port] = run(Postgres(folder / "postgres")), free_ports(1)
+    postgres, port = run(Postgres(folder / "postgres")), reserve_port()
     direct = urlsplit(postgres.url)
     pooler = Process(folder / "pooler", [PROGRAMS["pgbouncer"], "pgbouncer.ini"])
     pooler.user = postgres.user
@@ -79,7 +79,7 @@ def test_behind_pgbouncer_in_transaction_mode(folder, run):
     [(HOST, True, "connected"), (HOST, False, "self-signed certificate"), ("127.0.0.2", True, "address mismatch")],
 )
 def test_rediss_takes_only_a_trusted_certificate_with_the_right_name(folder, run, name, trusted, said):
-    [port], key, certificate = free_ports(1), folder / "key.pem", folder / "certificate.pem"
+    port, key, certificate = reserve_port(), folder / "key.pem", folder / "certificate.pem"
     subject = ["-subj", "/CN=a test", "-addext", f"subjectAltName=IP:{name}"]
     made = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", key, "-out", certificate]
     subprocess.run([PROGRAMS["openssl"], "req", "-x509", *subject, *made], check=True, capture_output=True)
@@ -97,7 +97,7 @@ def test_rediss_takes_only_a_trusted_certificate_with_the_right_name(folder, run
 
 
 def test_others_are_served_through_caddy_behind_stalled_uploads(folder, run):
-    site, [port] = Installation(folder, {"BUDDYBIRD_SETTINGS": "buddybird.ops.drill.settings"}), free_ports(1)
+    site, port = Installation(folder, {"BUDDYBIRD_SETTINGS": "buddybird.ops.drill.settings"}), reserve_port()
     web = [sys.executable, "-m", "buddybird", "run", "web", "--bind", f"{HOST}:{site.port}", "--processes", "1"]
     run(Process(folder / "web", web, site.env), site.port)
     requests.get(f"{site.url}/livez", timeout=60).raise_for_status()

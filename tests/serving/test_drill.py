@@ -1,5 +1,6 @@
 """The drill takes minutes, so `.ci/run` runs it apart. These show that it is safe, and that it can fail."""
 
+import socket
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from buddybird.households.models import Clip
 from buddybird.ops.drill import audit
 from buddybird.ops.drill.installations import scratch_installation
+from buddybird.ops.drill.servers import HOST, reserve_port
 from buddybird.practice import QUIET_CLIP
 
 SOMEONE_ELSES = ("AWS_PROFILE", "BUDDYBIRD_SMTP_HOST", "CELERY_BROKER_URL", "DATABASE_URL", "REDIS_URL", "S3_BUCKET")
@@ -20,6 +22,17 @@ def test_a_scratch_installation_knows_nothing_of_the_real_one(monkeypatch):
         assert not [name for name, value in site.env.items() if "the-real-one" in value]
 
     assert not site.folder.exists()
+
+
+def test_a_reserved_port_stays_taken_while_its_server_is_down():
+    ports = [reserve_port() for _ in range(2)]
+
+    for port in ports * 2:
+        with socket.socket() as stranger, pytest.raises(OSError, match="in use"):
+            stranger.bind(("", port))
+        with socket.create_server((HOST, port)):
+            socket.create_connection((HOST, port)).close()
+    assert ports[0] != ports[1]
 
 
 @pytest.mark.usefixtures("own_files")

@@ -14,7 +14,7 @@ import psutil
 import requests
 
 from buddybird.common.environment import without_installation
-from buddybird.ops.drill.servers import HOST, DrillError, Postgres, Process, Redis, Seaweed, free_ports, missing_parts
+from buddybird.ops.drill.servers import HOST, DrillError, Postgres, Process, Redis, Seaweed, missing_parts, reserve_port
 
 BUDDYBIRD = (sys.executable, "-P", "-m", "buddybird")
 
@@ -22,7 +22,7 @@ BUDDYBIRD = (sys.executable, "-P", "-m", "buddybird")
 class Installation:
     def __init__(self, folder: Path, settings: Mapping[str, str]) -> None:
         self.folder = folder
-        [self.port] = free_ports(1)
+        self.port = reserve_port()
         self.url = f"http://{HOST}:{self.port}"
         self.home = folder / "home"
         self.env = without_installation() | {

@@ -1,5 +1,6 @@
 """Real PostgreSQL, Redis and SeaweedFS, each in a scratch folder and on loopback ports of its own."""
 
+import atexit
 import json
 import os
 import secrets
@@ -9,7 +10,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeVar
@@ -33,16 +34,16 @@ def wait_for(condition: Callable[[], T | None], what: str, seconds: float = 180,
     return value
 
 
-def free_ports(count: int) -> list[int]:
-    """Below the range that outgoing connections use, so that none takes a port while its server restarts."""
-    with ExitStack() as held:
-        ports: list[int] = []
-        while len(ports) < count:
-            port = 20_000 + secrets.randbelow(12_000)
-            with suppress(OSError):
-                held.enter_context(socket.create_server((HOST, port)))
-                ports.append(port)
-        return ports
+def reserve_port() -> int:
+    """A port that the system gives to nobody else while this process lives, even before its server starts.
+
+    The socket that holds it never listens, so a server can bind beside it with SO_REUSEADDR, as ours all do.
+    """
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("", 0))  # BSD lets two sockets share a port only on different addresses.
+    return int(holder.getsockname()[1])
 
 
 def find_program(name: str) -> str | None:
@@ -134,7 +135,7 @@ class Postgres(Process):
     stop_signal = signal.SIGQUIT  # Its immediate shutdown: the next start recovers as after a crash.
 
     def __init__(self, folder: Path) -> None:
-        [port] = free_ports(1)
+        port = reserve_port()
         password = secrets.token_hex(12)
         self.url = f"postgresql://buddybird:{password}@{HOST}:{port}/postgres"
         super().__init__(folder, [find_program("postgres"), "-D", "data", "-h", HOST, "-p", port, "-k", ""])
@@ -160,7 +161,7 @@ class Postgres(Process):
 
 class Redis(Process):
     def __init__(self, folder: Path) -> None:
-        [port] = free_ports(1)
+        port = reserve_port()
         password = secrets.token_hex(12)
         self.url = f"redis://:{password}@{HOST}:{port}/0"
         options = ["--bind", HOST, "--port", port, "--requirepass", password, "--save", ""]
@@ -185,7 +186,7 @@ class Seaweed(Process):
 
     def __init__(self, folder: Path) -> None:
         flags = [f"-{part}.port{kind}" for part in ("s3", "filer", "master", "volume") for kind in ("", ".grpc")]
-        ports = dict(zip(flags, free_ports(len(flags)), strict=True))
+        ports = {flag: reserve_port() for flag in flags}
         self.url = f"http://{HOST}:{ports['-s3.port']}"
         self._ports = list(ports.values())
         self.keys = {"accessKey": secrets.token_hex(8), "secretKey": secrets.token_hex(16)}
