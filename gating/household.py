@@ -111,6 +111,10 @@ class HouseholdVoices:
         # One wrong answer, "a person", must not silence the bird.
         self._owner = FamiliarPeople.fit([each for each in people if not self._is_the_bird(each)], strangers)
 
+    @property
+    def knows_its_bird(self) -> bool:
+        return self._talk is not None
+
     def _is_the_bird(self, sample: VoiceSample) -> bool:
         return self._talk is not None and sample.parrot >= self._sure and self._talk.resembles(sample)
 

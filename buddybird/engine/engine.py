@@ -79,7 +79,7 @@ class Engine:
         """`listen`, in one pass, for enrolments that differ only in their confirmed mimics."""
         household, selections = enrolments[0], [Selection() for _ in enrolments]
         loudness, gate_score = SILENCE_DBFS, None
-        bird_may_talk = False
+        bird_may_talk, known_bird = False, [False] * len(enrolments)
 
         def metered() -> Iterator[Samples]:
             nonlocal loudness
@@ -91,19 +91,28 @@ class Engine:
             features = (features_of or self.features)(window.samples)
             talk = None if household.voices.teaches_a_tune else self.gate.bird_talk(features)
             bird_may_talk = bird_may_talk or bool(talk)
-            if talk == [] and gate_score is None:
-                talk = [_loudest_part(window.samples)]  # So that a clip with no bird can still be told why it missed.
+            # A clip with no bird is searched too, so that it can be told why it missed.
+            searched = [_loudest_part(window.samples)] if talk == [] and gate_score is None else talk
             if gate_score is None or not self._is_parrot(gate_score):
                 gate_score = max(gate_score or 0.0, self.gate.score(features))
+            if talk and not self._is_parrot(gate_score):
+                known_bird = [
+                    heard or self._has_known_bird(window.samples, talk, enrolment.voices)
+                    for heard, enrolment in zip(known_bird, enrolments, strict=True)
+                ]
             for enrolment, selection in zip(enrolments, selections, strict=True):
-                found = self.judge.search(features, enrolment.words, self.judge_thresholds, named=named, within=talk)
+                words = enrolment.words
+                found = self.judge.search(features, words, self.judge_thresholds, named=named, within=searched)
                 selection.add(self.check_voices(found, window.samples, enrolment), window.start)
         if gate_score is None:
             return [Verdict("too_quiet", min(loudness, MIN_DBFS), reason="too_quiet")] * len(enrolments)
         # It is judged again once its word is recorded, so a bird that talks like a person belongs here too.
         if not household.teaches(named) and (bird_may_talk or self._is_parrot(gate_score)):
             return [Verdict("no_reference", loudness, gate_score, reason="no_reference")] * len(enrolments)
-        return [self._verdict(selection, loudness, gate_score) for selection in selections]
+        return [
+            _verdict(selection, loudness, gate_score, parrot=heard or self._is_parrot(gate_score))
+            for selection, heard in zip(selections, known_bird, strict=True)
+        ]
 
     def locate(self, samples: Samples, enrolment: Enrolment, word: str) -> Segment:
         """Where a clip holds a word that the bird is known to have said, taught or not."""
@@ -140,18 +149,10 @@ class Engine:
             else:
                 yield replace(utterance, checks=checks)
 
-    def _verdict(self, selection: Selection, loudness: float, gate_score: float) -> Verdict:
-        """The gate only names what was there when no word was: it never overrules an utterance."""
-        utterances = selection.ranked()
-        best = utterances[0] if utterances else None
-        if best and best.decision != "miss":
-            outcome = "mimic" if best.decision == "match" else "maybe"
-            return Verdict(outcome, loudness, gate_score, utterances, best.reason)
-        heard_person = any(utterance.reason == "person" for utterance in utterances)
-        if not self._is_parrot(gate_score):
-            return Verdict("not_parrot", loudness, gate_score, utterances, "person" if heard_person else "no_bird")
-        reason = "person" if heard_person else best.reason if best else "unlike_word"
-        return Verdict("no_mimic", loudness, gate_score, utterances, reason)
+    def _has_known_bird(self, samples: Samples, talk: Sequence[Segment], voices: HouseholdVoices) -> bool:
+        """The gate takes a large parrot for a person, but a household that has confirmed its voice knows better."""
+        spoken = (self.gate.encode_stretch(stretch.cut(samples)) for stretch in talk)
+        return voices.knows_its_bird and any(not voices.doubt_about(voice)[0] for voice in spoken)
 
     def _is_parrot(self, gate_score: float) -> bool:
         return gate_score >= self.gate_thresholds.values["parrot"]
@@ -161,6 +162,20 @@ class Engine:
         noise = np.random.default_rng(0).standard_normal(SAMPLE_RATE // 2, dtype=np.float32)
         word = TaughtWord("word", {"": self.judge.encode_reference(noise)})
         self.assess(noise, self.enrol([word], [self.gate.encode_voice(noise)]))
+
+
+def _verdict(selection: Selection, loudness: float, gate_score: float, *, parrot: bool) -> Verdict:
+    """The gate only names what was there when no word was: it never overrules an utterance."""
+    utterances = selection.ranked()
+    best = utterances[0] if utterances else None
+    if best and best.decision != "miss":
+        outcome = "mimic" if best.decision == "match" else "maybe"
+        return Verdict(outcome, loudness, gate_score, utterances, best.reason)
+    heard_person = any(utterance.reason == "person" for utterance in utterances)
+    if not parrot:
+        return Verdict("not_parrot", loudness, gate_score, utterances, "person" if heard_person else "no_bird")
+    reason = "person" if heard_person else best.reason if best else "unlike_word"
+    return Verdict("no_mimic", loudness, gate_score, utterances, reason)
 
 
 def _loudest_part(samples: Samples) -> Segment:

@@ -104,17 +104,29 @@ def test_a_word_in_a_doubtful_voice_is_a_maybe_whatever_the_gate_says(engine):
     assert (verdict.outcome, verdict.reason, verdict.matches) == ("maybe", "unsure_voice", ())
 
 
-def test_confirmed_clips_of_other_words_settle_a_doubtful_voice(engine):
+def this_bird(word):
+    return in_a_room(with_peak(band_limited(sped_up(said(word), 1.5), 900, 5000), 0.5))
+
+
+@pytest.fixture(scope="module")
+def confirmed():
+    return {word: {"": this_bird(word)} for word in ("안녕", "안녕하세요", "사랑해", "buenos días")}
+
+
+def test_confirmed_clips_of_other_words_settle_a_doubtful_voice(engine, confirmed):
     unmoved = replace(engine, gate_thresholds=replace(engine.gate_thresholds, values={"parrot": 0, "voice": 2}))
-
-    def this_bird(word):
-        return in_a_room(with_peak(band_limited(sped_up(said(word), 1.5), 900, 5000), 0.5))
-
-    confirmed = {word: {"": this_bird(word)} for word in ("안녕", "안녕하세요", "사랑해", "buenos días")}
     assert unmoved.assess(this_bird("pretty bird"), enrolled(unmoved)).reason == "unsure_voice"
     home = enrolled(unmoved, confirmed=confirmed)
     assert heard(unmoved.assess(this_bird("pretty bird"), home)) == ["pretty bird"]
     assert heard(unmoved.assess(in_a_room(said("pretty bird")), home)) == []
+
+
+def test_a_confirmed_voice_is_a_parrots_even_where_the_gate_hears_none(engine, confirmed):
+    unmoved = replace(engine, gate_thresholds=replace(engine.gate_thresholds, values={"parrot": 2, "voice": 2}))
+    new, known = (enrolled(unmoved, ["사랑해"], confirmed=clips) for clips in ({}, confirmed))
+    assert unmoved.assess(this_bird("pretty bird"), new).outcome == "not_parrot"
+    assert unmoved.assess(this_bird("pretty bird"), known).outcome == "no_mimic"
+    assert unmoved.assess(in_a_room(said("pretty bird")), known).outcome == "not_parrot"
 
 
 @pytest.mark.parametrize("right_ones", [0, 1, 3])
