@@ -35,6 +35,7 @@ def receive_from(*, listener: Listener, upload: Upload, client_id: str, captured
         named_word=word_practised(listener=listener, at=captured_at),
         captured_at=captured_at,
         overheard=True,
+        listener_id=listener.id,
         played=played_in(household=household, samples=upload.samples, began_at=None if wrong_clock else captured_at),
         priority=Clip.Priority.AGAIN if is_late(captured_at) else Clip.Priority.NEW,
     )

@@ -11,6 +11,7 @@ from buddybird.households.locks import Gone
 from buddybird.households.models import Clip, Feedback, Maybe, Mimic, Outcome, Word
 from buddybird.pipeline.adaptation import learn_from
 from buddybird.pipeline.annotation import Annotation, Said, annotate, is_same_utterance
+from buddybird.pipeline.duplicates import mark_duplicates
 from buddybird.progress.tallies import follow_clip
 
 Source = Clip.BirdSource
@@ -90,7 +91,7 @@ def _write_utterances(
         copied = {"clip": clip, "household_id": clip.household_id, "captured_at": clip.captured_at}
         return copied | columns(said) | {"uid": uid, "bird_id": said.bird_id or clip.bird_id, "skipped": uid in skipped}
 
-    Mimic.objects.bulk_create(
+    matches = [
         Mimic(
             **common(said, uid),
             tried=annotation.tried,
@@ -101,7 +102,9 @@ def _write_utterances(
             denied=not (said.label or said.answer) and word_key(said.text) in disputed,
         )
         for said, uid in zip(annotation.matches, uids, strict=False)
-    )
+    ]
+    mark_duplicates(clip, matches)
+    Mimic.objects.bulk_create(matches)
     maybes = zip(annotation.maybes, uids[len(annotation.matches) :], strict=True)
     Maybe.objects.bulk_create(Maybe(**common(said, uid), reason=said.reason) for said, uid in maybes)
 

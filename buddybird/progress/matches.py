@@ -33,7 +33,8 @@ def matches_of(
 ) -> QuerySet[Mimic]:
     """`bird` and `word` are known to be the household's, which is then left out so that their own index is used."""
     wanted = {"bird": bird, "word": word, "captured_at__gte": since, "captured_at__lt": until, "favourite": favourite}
-    matches = Mimic.objects.counted().filter(**{name: value for name, value in wanted.items() if value is not None})
+    listed = Mimic.objects.filter(denied=False) if favourite else Mimic.objects.counted()  # She may star a duplicate.
+    matches = listed.filter(**{name: value for name, value in wanted.items() if value is not None})
     if favourite or not (bird or word):
         matches = matches.filter(household=household)
     return matches.filter(**during(day, ZoneInfo(household.time_zone))) if day else matches

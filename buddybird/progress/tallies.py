@@ -157,7 +157,7 @@ def _recount_words(bird: UUID, day: date, mimics: Iterable[WordTally]) -> None:
 def _facts_of(mimics: QuerySet[Mimic]) -> QuerySet[Mimic, Any]:
     """Those of one bird in one clip come together. A match of no known bird is in no tally."""
     said = ("clip", "bird", "captured_at", "word_text", "score", "start", "end", "tried")
-    ordered = mimics.exclude(bird=None).order_by("captured_at", "clip", "bird", "id")
+    ordered = mimics.filter(duplicate=False).exclude(bird=None).order_by("captured_at", "clip", "bird", "id")
     return ordered.values_list(*said, "inaccurate", "reviewed", "answered", "denied", named=True)
 
 

@@ -97,6 +97,7 @@ def test_a_clip_that_is_sent_twice_is_one_clip_of_the_only_bird(device, clock, b
     assert [answer.status_code for answer in answers] == [201, 200] and answers[0].json() == answers[1].json()
     clip = Clip.objects.get()
     assert (clip.bird, clip.captured_at, clip.overheard) == (bird, clock.time - timedelta(seconds=3), True)
+    assert str(clip.listener_id) == device.id
 
 
 def test_a_clip_from_the_future_is_filed_under_now(device, clock):

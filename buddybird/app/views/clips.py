@@ -60,7 +60,7 @@ def clip(request: HttpRequest, household: Household, clip_id: UUID) -> HttpRespo
         "clip": shown,
         "verdict": verdict_of(shown),
         "reason": shown.reason and explain(shown.reason),
-        "matches": list(shown.mimics.counted()),
+        "matches": list(shown.mimics.filter(denied=False)),
         "maybes": list(shown.maybes.all()),
         "answers": shown.answers.standing(),
         "wanted": wanted_by(request, household),

@@ -65,6 +65,7 @@ class Clip(Recording, Leased):
     captured_at = models.DateTimeField(_("captured"), default=timezone.now)
     size = models.PositiveIntegerField(default=0, editable=False)  # In bytes, for the quota.
     overheard = models.BooleanField(default=False, editable=False)  # A listener cut it, so it expires sooner.
+    listener_id = models.UUIDField(null=True, editable=False)  # No foreign key: it outlives the listener.
     # [start, end] of each stretch in which the microphone heard what we played. No model hears these.
     played = models.JSONField(default=list, editable=False)
 
@@ -163,7 +164,7 @@ class ShownUtterance(models.Model):
 
 class MimicQuerySet(models.QuerySet["Mimic"]):
     def counted(self) -> Self:
-        return self.filter(denied=False)
+        return self.filter(denied=False, duplicate=False)
 
 
 class Mimic(ShownUtterance):
@@ -174,6 +175,7 @@ class Mimic(ShownUtterance):
     answered = models.BooleanField(default=False)  # Its owner heard it.
     favourite = models.BooleanField(default=False)
     denied = models.BooleanField(default=False)  # Its owner calls it wrong, so it is shown but not counted.
+    duplicate = models.BooleanField(default=False)  # Another listener's match of this utterance is counted.
     tried = models.PositiveSmallIntegerField(default=1)  # How many words the clip was judged for.
 
     objects = MimicQuerySet.as_manager()
