@@ -19,6 +19,13 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
+def choose_file(page, label, file):
+    """Playwright would fill the input of a page that is not yet shown, which nobody can."""
+    page.get_by_label(label).wait_for(state="attached")
+    page.wait_for_load_state()
+    page.get_by_label(label).set_input_files(file)
+
+
 def log_in(browser_or_client, user, url=None):
     """Gives a browser's context at that URL, or Django's test client, the cookie that the login page would."""
     from buddybird.api.devices import issue_token

@@ -19,7 +19,7 @@ from buddybird.practice.demo import demo_clips, demo_references
 from buddybird.recordings.cutting import RecordingWorker
 from buddybird.teaching import tasks
 from buddybird.voices import catalogue
-from tests.app.browsing import button, expect, log_in, watched_page
+from tests.app.browsing import button, choose_file, expect, log_in, watched_page
 from tests.app.screens import VISITORS_SCREENS, faults_of, members_screens, newcomers_screens
 from tests.conftest import PASSWORD
 from tests.servers import wait_for
@@ -47,12 +47,20 @@ def saved(page, act):
     assert answer.value.ok, answer.value.text()
 
 
+def test_a_page_is_not_shown_before_its_controls_work(page_of, owner, bird, word):
+    page = page_of(owner, f"/words/{word.id}/")
+    loaded = page.evaluate("performance.getEntriesByType('resource').map((each) => each.toJSON())")
+
+    blocking = {each["name"].rpartition("/")[2] for each in loaded if each["renderBlockingStatus"] == "blocking"}
+    assert {"shell.js", "teach.js"} <= blocking
+
+
 def test_bring_a_recording_and_every_screen_is_accessible(page_of, owner, bird, taught, demo_mimic, make_clip, work):
     household, mimic = bird.household, decode(demo_mimic.path)
     page = page_of(owner, "/recordings/")
 
     def choose(name, content):
-        page.get_by_label("Audio or video").set_input_files({"name": name, "mimeType": "audio/wav", "buffer": content})
+        choose_file(page, "Audio or video", {"name": name, "mimeType": "audio/wav", "buffer": content})
 
     choose("notes.wav", b"not audio" * 100)
     expect(page.get_by_role("alert")).to_contain_text("audio")
@@ -160,14 +168,14 @@ def test_a_word_too_like_another_is_warned_of_and_a_take_is_left_out(page_of, ow
     twin = bird.household.words.create(text="pretty word")
     page = page_of(owner, f"/words/{twin.id}/")
 
-    page.get_by_label("Or choose a file").set_input_files(QUIET_CLIP)
+    choose_file(page, "Or choose a file", QUIET_CLIP)
     expect(page.locator("#record-status")).to_contain_text("quiet")
-    page.get_by_label("Or choose a file").set_input_files(demo_references()[demo_mimic.word][0])
+    choose_file(page, "Or choose a file", demo_references()[demo_mimic.word][0])
 
     expect(page.get_by_role("alert")).to_contain_text(f"“{demo_mimic.word}”")
 
     twice = np.tile(np.pad(decode(demo_references()[demo_mimic.word][1]), SAMPLE_RATE), 2)
-    page.get_by_label("Or choose a file").set_input_files({"name": "2.wav", "mimeType": "", "buffer": to_wav(twice)})
+    choose_file(page, "Or choose a file", {"name": "2.wav", "mimeType": "", "buffer": to_wav(twice)})
     button(page, "Leave out take 1").click()
     expect(button(page, "Find it again")).to_be_visible()
     [(start, _end)] = twin.references.last().takes

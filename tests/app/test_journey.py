@@ -7,7 +7,7 @@ import pytest
 
 from buddybird.audio.decode import SAMPLE_RATE, decode
 from buddybird.practice.demo import demo_clips, demo_references
-from tests.app.browsing import button, expect
+from tests.app.browsing import button, choose_file, expect
 from tests.app.cage_phone import CagePhone
 from tests.listening.rooms import pitch_of
 
@@ -30,7 +30,7 @@ def listed(page, path):
 def upload_recordings(page, paths):
     before = page.locator("[data-recording]").count()
     for number, path in enumerate(paths, before + 1):
-        page.get_by_label("Or choose a file").set_input_files(path)
+        choose_file(page, "Or choose a file", path)
         expect(page.locator("[data-recording]")).to_have_count(number)
 
 

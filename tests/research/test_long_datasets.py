@@ -23,6 +23,7 @@ from evaluation.datasets.long_recordings import recordings_of
 from evaluation.datasets.species import species_named
 from evaluation.jobs.worker import JobWorker
 from evaluation.models import ArchivePiece, Dataset, Job, LongRecording
+from tests.app.browsing import choose_file
 
 UPLOAD = "/admin/evaluation/dataset/upload/"
 
@@ -195,7 +196,7 @@ def test_the_upload_page_goes_on_after_the_network_is_cut(open_page, researcher,
     page.goto("/admin/evaluation/dataset/")
     page.get_by_role("link", name="Upload a dataset").click()
     page.route("**/upload/", cut_once)
-    page.get_by_label("Zip file").set_input_files(homes / "README.txt")
+    choose_file(page, "Zip file", homes / "README.txt")
     page.get_by_role("button", name="Upload").click()
     page.get_by_text("This is not a zip file").wait_for()
     page.get_by_label("Zip file").set_input_files(shutil.make_archive(homes, "zip", homes))
