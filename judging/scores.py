@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from buddybird.engine.results import MATCH_SCORE, Check, Decision, Utterance
 
-MAYBE_SCORE = 0.34
+MAYBE_SCORE = 0.35
 
 
 def score_of(checks: Mapping[str, Check], spread: float) -> float:

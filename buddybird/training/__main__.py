@@ -15,24 +15,29 @@ from buddybird.fitting.parallel import using_cores
 from buddybird.manifests import read_examples
 from buddybird.practice.scenes import OTHER_BIRD
 from buddybird.training.corpus import build_corpus, split_households
+from buddybird.training.game_words import game_words
 from gating.embedders import DEFAULT_EMBEDDER, Embedder
 from gating.fitting import fit_gate
 from judging.fitting import fit_judge
 from judging.shipped import SHIPPED_JUDGES
 
-STEPS = 2400
+STEPS = 3000
 
 
-def train_encoder(labelled: Sequence[Example], birds: Sequence[Example], speech: Path, work: Path, steps: int) -> None:
+def train_encoder(
+    labelled: Sequence[Example], birds: Sequence[Example], speech: Path, work: Path, steps: int, *, bfloat16: bool
+) -> None:
     from buddybird.training.loop import save_model, train, untrained
     from buddybird.voices.corpus.asterisk import PACKAGES, recordings
 
     prompts = [samples for package in PACKAGES for _, samples in recordings(package)]
     calls = [bird.load() for bird in birds]
-    corpus = build_corpus(parallel=speech, prompts=prompts, labelled=labelled, birds=calls, cache=work)
+    corpus = build_corpus(
+        parallel=speech, prompts=prompts, words=game_words(), labelled=labelled, birds=calls, cache=work
+    )
     model = untrained(corpus)
     with progress_bar("Training") as progress:
-        train(model, corpus, steps, work / "checkpoint.pt", lambda step, _: progress(step, steps))
+        train(model, corpus, steps, work / "checkpoint.pt", lambda step, _: progress(step, steps), bfloat16=bfloat16)
     save_model(model, SHIPPED_FOLDER)
 
 
@@ -58,6 +63,7 @@ def main() -> None:
     parser.add_argument("--speech", type=Path, help="parallel speech; without it, only gate and judge are fitted")
     parser.add_argument("--work", type=Path, default=Path("training-work"), help="for the corpus and the checkpoint")
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--bfloat16", action="store_true", help="twice as fast with AVX-512 BF16, and slow without")
     options = parser.parse_args()
     labelled = read_examples(options.manifest)
     birds = [
@@ -66,7 +72,7 @@ def main() -> None:
     ]
     with using_cores():
         if options.speech:
-            train_encoder(labelled, birds, options.speech, options.work, options.steps)
+            train_encoder(labelled, birds, options.speech, options.work, options.steps, bfloat16=options.bfloat16)
         calibrate(labelled, birds, f"{options.manifest.resolve().parent.name}/{options.manifest.name}")
 
 

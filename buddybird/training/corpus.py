@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import permutations
 from pathlib import Path
 
@@ -17,10 +17,12 @@ from buddybird.fitting.examples import Example
 from buddybird.practice.speakers import PIPER_SPEAKERS, piper
 from buddybird.training.recordings import Parallel
 from buddybird.training.teacher import with_targets
+from judging.space import DIMENSIONS as TARGET_VALUES
 
-# Of read sentences, made-up words, prompts, and the labelled people.
-SHARES = (0.3, 0.24, 0.32, 0.14)
-MADE_UP_WORDS = 1100
+# Of read sentences, made-up words, prompts, the labelled people, and words from games.
+SHARES = (0.17, 0.15, 0.2, 0.12, 0.36)
+IMPOSTORS = 4096
+MADE_UP_WORDS = 1500
 VOICES_A_WORD = 3
 _ONSETS = "p b t d k ɡ f v s z ʃ tʃ dʒ h m n l ɹ w j θ ð m n k t s h pl bɹ tɹ kw st sp ɡɹ fl sn kj nj".split()  # noqa: SIM905
 _VOWELS = "iː ɪ eɪ ɛ æ ɑː ɑː ɔː oʊ ʊ uː ʌ ɜː aɪ aʊ ɔɪ iː uː ɛ".split()  # noqa: SIM905
@@ -35,9 +37,25 @@ class Corpus:
     calls: list[Samples]
     noises: list[Samples]
 
+    def impostors(self, rng: np.random.Generator) -> np.ndarray:
+        """[frames, values] of what the teacher heard, drawn from all the speech that it heard."""
+        frames = self._targets
+        return frames[rng.integers(len(frames), size=IMPOSTORS)] if len(frames) else frames
+
+    @cached_property
+    def _targets(self) -> np.ndarray:
+        heard = [pair.targets[0] for _, pairs in self.speech for pair in pairs if pair.targets and pair.compared]
+        return np.concatenate([np.zeros((0, TARGET_VALUES), np.float16), *heard])
+
 
 def build_corpus(
-    *, parallel: Path, prompts: Sequence[Samples], labelled: Sequence[Example], birds: Sequence[Samples], cache: Path
+    *,
+    parallel: Path,
+    prompts: Sequence[Samples],
+    words: Sequence[Samples],
+    labelled: Sequence[Example],
+    birds: Sequence[Samples],
+    cache: Path,
 ) -> Corpus:
     """Half of the labelled households' people stay unheard, for setting thresholds. No labelled mimic is used."""
     remembered = Memory(cache, verbose=0).cache
@@ -53,6 +71,7 @@ def build_corpus(
         remembered(made_up_words)(MADE_UP_WORDS),
         [Parallel.alone(samples[trim(samples)]) for samples in prompts],
         people,
+        list(map(Parallel.alone, words)),
     ]
     return Corpus(
         speech=list(zip(SHARES, remembered(with_targets)(sources), strict=True)),

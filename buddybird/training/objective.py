@@ -21,7 +21,9 @@ TEMPERATURE = 0.08
 SAME_MOMENT, NEAR_MOMENT = 1.1, 3.1
 SAME_PLACE, SAME_PLACE_BONUS = 2, 2.5
 CROWDING_WEIGHT = 30
-TEACHER_WEIGHT = 6
+# With more weight, pairs teach a word's rhythm and loudness at the cost of its sounds.
+MOMENT_WEIGHT = 0.15
+TEACHER_WEIGHT = 2
 VOICE_WEIGHT = 0.7
 VOICE_DAMPING = 4
 
@@ -62,20 +64,32 @@ def side_by_side(states: Sequence[torch.Tensor]) -> torch.Tensor:
 
 
 def losses(
-    sounds: torch.Tensor, echoes: torch.Tensor, voices: torch.Tensor, scenes: Sequence[TrainingScene]
+    sounds: torch.Tensor,
+    echoes: torch.Tensor,
+    voices: torch.Tensor,
+    scenes: Sequence[TrainingScene],
+    impostors: np.ndarray,
 ) -> dict[str, torch.Tensor]:
+    """`impostors` are the teacher's frames of other speech."""
     voice, pair, moment, place, target = (
         torch.from_numpy(np.concatenate([getattr(scene, name) for scene in scenes])).to(sounds.device)
         for name in ("voice", "pair", "moment", "place", "target")
     )
     side = torch.arange(len(pair), device=sounds.device) >= SCENES // 2 * FRAMES
     utterance = torch.where(pair == UNLABELLED, UNLABELLED, 2 * pair + side)
-    misheard = 1 - functional.cosine_similarity(echoes, target)[target.any(dim=1)]
     return {
-        "moments": _contrast(sounds, pair, moment.float(), side, place),
-        "teacher": TEACHER_WEIGHT * misheard.sum() / max(len(misheard), 1),
+        "moments": MOMENT_WEIGHT * _contrast(sounds, pair, moment.float(), side, place),
+        "teacher": TEACHER_WEIGHT * _misheard(echoes, target, torch.from_numpy(impostors).to(target)),
         "voices": VOICE_WEIGHT * _whose(voices, voice, utterance),
     }
+
+
+def _misheard(echoes: torch.Tensor, target: torch.Tensor, impostors: torch.Tensor) -> torch.Tensor:
+    """InfoNCE: a frame must pick out what the teacher heard there. Nearness alone would blur sounds that are alike."""
+    taught = target.any(dim=1)
+    heard = functional.normalize(echoes[taught]) / TEMPERATURE
+    logits = torch.cat([(heard * target[taught]).sum(dim=1, keepdim=True), heard @ impostors.T], dim=1)
+    return -logits.log_softmax(dim=1)[:, 0].sum() / max(len(logits), 1)
 
 
 def _contrast(

@@ -99,9 +99,9 @@ def test_the_objective_trains_heads_that_fold_into_what_is_served(corpus, encode
     scenes = draw_scenes(corpus, np.random.default_rng(0))
     states = torch.from_numpy(np.stack([encoder.encode(scene.sound) for scene in scenes], axis=1))
     heads, history = TrainedHeads(side_by_side(states).mean(dim=0), side_by_side(states).std(dim=0)), []
-    optimiser = torch.optim.Adam(heads.parameters(), 1e-3)
+    optimiser, impostors = torch.optim.Adam(heads.parameters(), 1e-3), corpus.impostors(np.random.default_rng(0))
     for _ in range(10):
-        history.append(torch.stack(list(losses(*heads(states), scenes).values())))
+        history.append(torch.stack(list(losses(*heads(states), scenes, impostors).values())))
         optimiser.zero_grad()
         history[-1].sum().backward()
         optimiser.step()
