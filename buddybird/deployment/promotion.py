@@ -1,6 +1,6 @@
 """Going live."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -24,7 +24,7 @@ from judging.policies import DEFAULT_JUDGE_POLICY, JUDGE_POLICIES
 NEW_INSTALLATION = "A new installation."
 OF_THIS_RELEASE: dict[str, str] = {Kind.GATE: "The gate of this release.", Kind.JUDGE: "The judge of this release."}
 # Logged with each default that goes live. Raise it when a release's defaults should replace earlier ones.
-_EDITION = {"defaults": 3}
+_EDITION = {"defaults": 4}
 
 
 def check_servable(version: ModelVersion) -> None:
@@ -43,15 +43,17 @@ def go_live(
     replacing: int | None = None,
     progress: Progress | None = None,
     along_with: Callable[[], None] | None = None,
+    coming: Mapping[str, OperatingPoint] = {},
 ) -> Promotion:
     """Make `point` the live gate or judge. It runs models, so call it from a worker or a command.
 
     Everything slow or fallible comes first; until the last step, the old version serves on. `replacing` is
     the id of the point that must still be live then, and `along_with` runs in the switch's transaction.
+    It is tried beside the live points, or beside those that are `coming` in their place.
     """
     version = point.version
     check_servable(version)
-    points = deployed_points() | {version.kind: point}
+    points = {**deployed_points(), **coming, version.kind: point}
     if Kind.GATE in points and Kind.JUDGE in points:
         load_models(points[Kind.GATE], points[Kind.JUDGE])  # A version that cannot run must fail here.
     if version.kind == Kind.JUDGE:
@@ -104,13 +106,13 @@ def set_up_first_versions(say: Callable[[str], None]) -> None:
         Kind.GATE: (shipped_gate, DEFAULT_GATE_POLICY),
         Kind.JUDGE: (lambda: new_judge(settings.FIRST_ENCODER, say), DEFAULT_JUDGE_POLICY),
     }
+    before, points = deployed_points(), {}
     for kind, (make, policy_name) in makers.items():
-        live = deployed_points().get(kind)
-        if live and not _is_outdated_default(live):
-            continue
-        policy = live.policy if live else ThresholdPolicy.objects.get(kind=kind, name=policy_name)
-        point = operating_point(version=register_version(kind=kind, model=make()), policy=policy)
-        if point != live:
+        if not (live := before.get(kind)) or _is_outdated_default(live):
+            policy = live.policy if live else ThresholdPolicy.objects.get(kind=kind, name=policy_name)
+            points[kind] = operating_point(version=register_version(kind=kind, model=make()), policy=policy)
+    for kind, point in points.items():
+        if point != (live := before.get(kind)):
             with progress_bar("Encoding references") if live else nullcontext() as progress:
                 reason = OF_THIS_RELEASE[kind] if live else NEW_INSTALLATION
                 go_live(
@@ -119,6 +121,7 @@ def set_up_first_versions(say: Callable[[str], None]) -> None:
                     evidence=_EDITION,
                     replacing=live.pk if live else None,
                     progress=progress,
+                    coming=points,  # The outgoing ones may need weights that this release lacks.
                 )
             say(f"Now live: {point}")
 

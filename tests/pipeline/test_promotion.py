@@ -11,8 +11,8 @@ from buddybird.deployment.promotion import (
 from buddybird.households.models import Household
 from buddybird.pipeline.worker import ClipWorker
 from buddybird.registry.loading import deployed_points, load_models, operating_point
-from buddybird.registry.models import ModelVersion, Promotion, ThresholdPolicy
-from buddybird.registry.versions import register_version
+from buddybird.registry.models import Deployment, ModelVersion, Promotion, ThresholdPolicy
+from buddybird.registry.versions import arrays_of, register_version
 from gating.gate import Gate
 from gating.policies import DEFAULT_GATE_POLICY
 from judging.judge import Judge
@@ -113,6 +113,19 @@ def test_an_earlier_releases_defaults_are_replaced_once_and_results_stay(earlier
     roll_back(point=upgraded["judge"])
     set_up_first_versions(print)
     assert deployed_points() == upgraded | {"judge": earlier["judge"]}
+
+
+def test_earlier_defaults_are_replaced_even_if_their_weights_are_gone(earlier):
+    judge = earlier["judge"].version
+    spec = judge.spec | {"encoder": judge.spec["encoder"] | {"partner": "sha256-of-other-weights"}}
+    gone = register_version(kind="judge", model=Judge(spec, arrays_of(judge)))
+    point = operating_point(version=gone, policy=earlier["judge"].policy)
+    Deployment.objects.filter(kind="judge").update(point=point)
+    Promotion.objects.create(kind="judge", point=point, reason="A new installation.")
+
+    set_up_first_versions(print)
+
+    assert not {point, earlier["gate"]} & set(deployed_points().values())
 
 
 def test_a_version_that_researchers_promoted_stays_until_the_shipped_one_is_adopted(earlier, real_gate, staff):
